@@ -1,0 +1,61 @@
+# A short front for CMake. Every target first installs what it needs (tools/setup.sh).
+BUILD  ?= build
+PREFIX ?= /usr/local
+JOBS   ?= $(shell nproc)
+CUDA   := $(CURDIR)/.tools/cuda
+VENV   := .tools/venv/bin
+CMAKE_BUILD = cmake --build $(1) -j $(JOBS) $(2) -- -s
+export SOFTGPU_BUILD := $(abspath $(BUILD))
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test test-all unit lint sanitize fuzz bench install clean
+
+all:
+	@tools/setup.sh build
+	@cmake -S . -B $(BUILD) -DSOFTGPU_CUDA="$(CUDA)" $(CMAKE_FLAGS) --log-level=WARNING >/dev/null
+	@$(call CMAKE_BUILD,$(BUILD))
+
+$(BUILD)/examples/%: examples/%.cu | all
+	@mkdir -p $(@D)
+	"$(CUDA)/bin/nvcc" -O2 $< -o $@
+
+demo: all $(BUILD)/examples/matmul
+	$(BUILD)/bin/softgpu profile $(BUILD)/examples/matmul
+
+unit:
+	@tools/setup.sh test
+	@$(MAKE) all CMAKE_FLAGS="$(CMAKE_FLAGS) -DSOFTGPU_TESTS=ON"
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+
+test: unit
+	$(VENV)/python -m pytest -n $(JOBS)
+
+# The same with every input of the sampled suites, and every engine on every program.
+test-all: export SOFTGPU_TEST_ALL = 1
+test-all: test
+
+lint:
+	@tools/setup.sh lint
+	@$(MAKE) all CMAKE_FLAGS="-DSOFTGPU_TESTS=ON -DSOFTGPU_WERROR=ON"
+	tools/lint.sh $(BUILD) $(JOBS)
+
+# The C tests and the fuzzers, under ASan and UBSan.
+sanitize:
+	@tools/setup.sh lint
+	@cmake -S . -B $(BUILD)/sanitize -DSOFTGPU_CUDA="$(CUDA)" -DCMAKE_C_COMPILER=clang-14 -DSOFTGPU_TESTS=ON \
+	    -DSOFTGPU_WERROR=ON -DSOFTGPU_SANITIZE=ON -DSOFTGPU_FUZZ=ON --log-level=WARNING >/dev/null
+	@$(call CMAKE_BUILD,$(BUILD)/sanitize,--target unit_tests fuzzers)
+	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure
+
+FUZZ_SECONDS ?= 300
+fuzz: sanitize
+	tests/fuzz/run.sh $(BUILD)/sanitize $(FUZZ_SECONDS)
+
+bench: all
+	python3 bench/run.py
+
+install: all
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# Installs what is missing for one kind of work: build, test (also build) or lint (also test).
+# Afterwards .tools/cuda is a CUDA 13 toolkit, and for test and lint .tools/venv has the Python tools.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+level=${1:?usage: setup.sh build|test|lint}
+
+packages=(build-essential cmake python3 libzstd-dev liblz4-dev libinih-dev libjansson-dev)
+[ "$level" = build ] || packages+=(libcmocka-dev)
+[ "$level" != lint ] || packages+=(clang-14 clang-format-14 clang-tidy-14 libclang-rt-14-dev)
+
+is_cuda_13() {
+    [ -e "$1/include/cuda_runtime_api.h" ] && "$1/bin/nvcc" --version 2>/dev/null | grep -q 'release 13\.'
+}
+
+find_toolkit() {
+    local nvcc folder
+    nvcc=$(readlink -f "$(command -v nvcc)" 2>/dev/null) || true
+    for folder in "$PWD/.tools/cuda" "${CUDA_HOME:-}" "${nvcc%/bin/nvcc}" /usr/local/cuda; do
+        if [ -n "$folder" ] && is_cuda_13 "$folder"; then
+            readlink -f "$folder"
+            return
+        fi
+    done
+}
+
+install_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian or Ubuntu; assuming that it has the like of: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | head -n 1)" = installed ] || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    if [ "$(id -u)" != 0 ]; then
+        if ! sudo -n true 2>/dev/null; then
+            printf 'Some packages are missing. Run this, then try again:\n\n    sudo apt-get update && sudo apt-get install %s\n\n' "${missing[*]}" >&2
+            exit 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Installs a requirements file, unless that was done since it last changed.
+pip_install() {
+    local requirements=$1 stamp=.tools/venv/${1##*/}
+    shift
+    [ -x .tools/venv/bin/pip ] || python3 -m venv .tools/venv
+    cmp -s "$requirements" "$stamp" && return
+    echo "Installing $requirements"
+    .tools/venv/bin/python -m pip install -q --disable-pip-version-check -r "$requirements" "$@"
+    cp "$requirements" "$stamp"
+}
+
+toolkit=$(find_toolkit)
+if [ -z "$toolkit" ] || [ "$level" != build ]; then
+    python3 -c 'import ensurepip' 2>/dev/null || packages+=(python3-venv ca-certificates)
+fi
+install_packages "${packages[@]}"
+mkdir -p .tools
+
+if [ -z "$toolkit" ]; then
+    rm -f .tools/venv/requirements-cuda.txt
+    pip_install tools/requirements-cuda.txt --upgrade --target .tools/pypi
+    toolkit=$PWD/.tools/pypi/nvidia/cu13
+    # The packages lack two links that nvcc expects.
+    ln -sfn lib "$toolkit/lib64"
+    ln -sf libcudart.so.13 "$toolkit/lib/libcudart.so"
+fi
+[ "$(readlink .tools/cuda)" = "$toolkit" ] || ln -sfn "$toolkit" .tools/cuda
+[ "$level" = build ] || pip_install tools/requirements-test.txt
+[ "$level" != lint ] || pip_install tools/requirements-lint.txt
