@@ -1,0 +1,65 @@
+/* The barriers of a block and of a cluster. A warp that has exited counts as having arrived. */
+#include "gpu/async.h"
+#include "gpu/grid.h"
+
+static void release_if_complete(struct block *block, struct barrier *barrier)
+{
+    if (barrier->arrived < (barrier->expected ? barrier->expected : block->live_warps))
+        return;
+    EACH_LANE(index, barrier->waiting) {
+        block->warps[index]->status = WARP_READY;
+        block->warps[index]->barrier_result = barrier->votes | barrier->voters << 16;
+    }
+    *barrier = (struct barrier){0};
+}
+
+void block_arrive(struct warp *w, unsigned number, uint32_t expected, bool waits)
+{
+    struct barrier *barrier = &w->block->barriers[number];
+    barrier->arrived++;
+    barrier->expected = expected;
+    if (waits) {
+        barrier->waiting |= 1U << w->index;
+        w->status = WARP_AT_BARRIER;
+        w->block->barriers_in_use |= 1U << number;
+    }
+    release_if_complete(w->block, barrier);
+}
+
+static void release_cluster_if_complete(struct cluster *cluster)
+{
+    if (!cluster->barrier_arrived || cluster->barrier_arrived < cluster->live_warps)
+        return;
+    cluster->barrier_arrived = 0;
+    cluster->barrier_phase++;
+    for (struct block *block = cluster->blocks; block < cluster->blocks + cluster->block_count;
+         block++)
+        for (uint32_t i = 0; i < block->warp_count; i++)
+            if (block->warps[i]->status == WARP_AT_CLUSTER_BARRIER)
+                block->warps[i]->status = WARP_READY;
+}
+
+void cluster_arrive(struct warp *w)
+{
+    struct cluster *cluster = w->block->cluster;
+    w->cluster_phase = cluster->barrier_phase + 1; /* the phase that it waits for */
+    cluster->barrier_arrived++;
+    release_cluster_if_complete(cluster);
+}
+
+void block_warp_exited(struct warp *w)
+{
+    struct block *block = w->block;
+    struct cluster *cluster = block->cluster;
+    if (w->copies)
+        copies_complete(w, ALL_LANES, ALL_GROUPS);
+    w->status = WARP_EXITED;
+    block->live_warps--;
+    cluster->live_warps--;
+    cluster->progressed = true;
+    EACH_LANE(number, block->barriers_in_use)
+        if (block->barriers[number].arrived)
+            release_if_complete(block, &block->barriers[number]);
+    cluster->barrier_arrived -= w->cluster_phase > cluster->barrier_phase;
+    release_cluster_if_complete(cluster);
+}

@@ -1,0 +1,40 @@
+/* A GPU as data: what a file in gpus/ says. */
+#pragma once
+
+#include "base/map.h"
+#include "numerics/dot.h"
+
+struct gpu {
+    struct arena arena;
+    struct map values;
+    const char *id, *name; /* h100, NVIDIA H100 80GB HBM3 */
+    uint64_t memory_bytes;
+    int major, minor, sm_count, clock_khz;
+    int max_block_threads, max_block[3], max_grid[3];
+    int sm_threads, sm_blocks, sm_registers, sm_shared_bytes, sm_partitions;
+    int block_shared_bytes, block_shared_bytes_optin;
+    int register_granule, shared_granule; /* the units in which warps and blocks get them */
+    int stack_bytes, printf_bytes, heap_bytes;
+    struct dot_rule half_rule, tf32_rule, wmma_tf32_rule;
+};
+
+#define DEFAULT_GPU "h100"
+
+/* `which` is the name of a built-in description, or a file. */
+bool gpu_load(struct gpu *gpu, const char *which, struct error *err);
+bool gpu_is_built_in(const char *which);
+void gpu_free(struct gpu *gpu);
+
+/* Looks up "section.key". */
+bool gpu_integer(const struct gpu *gpu, const char *key, int64_t *value);
+
+static inline unsigned gpu_architecture(const struct gpu *gpu)
+{
+    return (unsigned)(10 * gpu->major + gpu->minor);
+}
+
+/* The files in gpus/, put here by the build. The last has no name. */
+struct built_in_gpu {
+    const char *id, *text;
+};
+extern const struct built_in_gpu built_in_gpus[];

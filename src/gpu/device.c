@@ -1,0 +1,56 @@
+#include "gpu/device.h"
+
+#include "base/host.h"
+#include "gpu/task.h"
+
+enum { CYCLES_PER_OBSERVED_READ = 256 };
+
+bool device_init(struct device *device, const struct device_options *options, struct error *err)
+{
+    *device = (struct device){
+        .services.lock = PTHREAD_MUTEX_INITIALIZER,
+        .scheduler = &plain_scheduler,
+        .observer = options->observer,
+        .report_fault = options->report_fault,
+        .thread_limit = options->observer  ? 1
+                        : options->threads ? options->threads
+                                           : host_processors(),
+        .epoch = host_nanoseconds(),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .work_arrived = PTHREAD_COND_INITIALIZER,
+        .call_arrived = PTHREAD_COND_INITIALIZER,
+        .work_finished = PTHREAD_COND_INITIALIZER,
+    };
+    if (!(device->engine = engine_choose(options->engine, err)) ||
+        !gpu_load(&device->gpu, options->gpu, err))
+        return false;
+    device->services.heap_bytes = (uint64_t)device->gpu.heap_bytes;
+    if (memory_init(&device->memory, device->gpu.memory_bytes, err))
+        return true;
+    gpu_free(&device->gpu);
+    return false;
+}
+
+void device_destroy(struct device *device)
+{
+    services_reset(&device->services);
+    memory_destroy(&device->memory);
+    gpu_free(&device->gpu);
+}
+
+void device_reset(struct device *device)
+{
+    device_synchronize(device);
+    device->fault = ERROR_NONE;
+    services_reset(&device->services);
+    device->services.heap_bytes = (uint64_t)device->gpu.heap_bytes;
+    memory_free_all(&device->memory);
+}
+
+uint64_t device_cycles(struct device *device)
+{
+    if (device->observer)
+        return device->observed_cycles += CYCLES_PER_OBSERVED_READ;
+    return (uint64_t)((uint128)(host_nanoseconds() - device->epoch) *
+                      (unsigned)device->gpu.clock_khz / 1000000);
+}

@@ -1,0 +1,88 @@
+#include "gpu/engine.h"
+
+static const struct engine engines[] = {
+#ifdef __x86_64__
+    {"avx512", bind_avx512, false},
+    {"avx2", bind_avx2, false},
+#endif
+    {"portable", bind_portable, false},
+    {"scalar", bind_portable, true},
+};
+
+static bool runs_here(const struct engine *engine)
+{
+#ifdef __x86_64__
+    __builtin_cpu_init();
+    /* Every processor with AVX2, FMA and BMI2 has the rest of x86-64-v3. */
+    bool v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+              __builtin_cpu_supports("bmi2");
+    if (engine->bind == bind_avx512)
+        return v3 && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+               __builtin_cpu_supports("avx512bw");
+    if (engine->bind == bind_avx2)
+        return v3;
+#endif
+    return engine->bind == bind_portable;
+}
+
+const struct engine *engine_choose(const char *name, struct error *err)
+{
+    error_set(err, ERROR_BAD_INPUT,
+              "there is no SIMD level '%.80s' on this processor, which has:", name ? name : "");
+    for (const struct engine *engine = engines; engine < engines + COUNT_OF(engines); engine++) {
+        if (!runs_here(engine))
+            continue;
+        if (!name || !strcmp(name, engine->name))
+            return engine;
+        error_append(err, " %s", engine->name);
+    }
+    return NULL;
+}
+
+static const struct op *run_guarded(struct warp *w, const struct op *op)
+{
+    uint32_t issued = w->active, lanes = issued & read_predicate(w, &op->insn->guard);
+    if (!lanes)
+        return op + 1;
+    w->active = lanes;
+    const struct op *next = op->body(w, op);
+    w->active = issued;
+    return next;
+}
+
+static uint32_t negation_mask(const struct value *value)
+{
+    if (!value->negated)
+        return 0;
+    return value->type == TYPE_pred               ? ALL_LANES
+           : type_element_bits(value->type) == 16 ? 0x80008000
+                                                  : 0x80000000;
+}
+
+struct op *engine_bind(const struct engine *engine, struct job *job, const struct program *program,
+                       bool observed)
+{
+    struct op *ops = NEW(job, struct op, program->code.count);
+    for (uint32_t i = 0; i < program->code.count; i++) {
+        const struct insn *in = &program->code.items[i];
+        struct op *op = &ops[i];
+        op->insn = in;
+        op->d = in->dst_count ? in->dst[0].slot : SLOT_SINK;
+        int32_t *slots[] = {&op->a, &op->b, &op->c};
+        for (unsigned n = 0; n < in->src_count && n < COUNT_OF(slots); n++) {
+            *slots[n] = in->src[n].slot;
+            op->flip[n] = negation_mask(&in->src[n]);
+        }
+        op->offset = in->src_count ? in->src[0].offset : 0;
+        op->target = in->targets.count ? &ops[in->targets.items[0]] : NULL;
+        op->otherwise = in->targets.count > 1 ? &ops[in->targets.items[1]] : NULL;
+        engine->bind(op, (struct binding){engine->lane_by_lane, observed});
+        if (!op->run)
+            job_fail(job, ERROR_UNSUPPORTED, in->module->name, in->line,
+                     "%s: no unit executes this instruction", in->mnemonic);
+        op->body = op->run;
+        if (in->guard.kind)
+            op->run = run_guarded;
+    }
+    return ops;
+}

@@ -1,0 +1,26 @@
+/* An engine gives each instruction of a program its handler. The interpreter is compiled once for
+ * each instruction set that it has SIMD code for. */
+#pragma once
+
+#include "gpu/warp.h"
+
+struct binding {
+    bool lane_by_lane; /* use the specification, not the fast code that must agree with it */
+    bool observed;
+};
+
+struct engine {
+    const char *name;
+    void (*bind)(struct op *op, struct binding how);
+    bool lane_by_lane;
+};
+
+/* The engine of that name, or with NULL the fastest that this processor runs. */
+const struct engine *engine_choose(const char *name, struct error *err);
+
+struct op *engine_bind(const struct engine *engine, struct job *job, const struct program *program,
+                       bool observed);
+
+void bind_portable(struct op *op, struct binding how);
+void bind_avx2(struct op *op, struct binding how);
+void bind_avx512(struct op *op, struct binding how);

@@ -1,0 +1,88 @@
+/* Launches, and the clusters and blocks that carry them out. One host thread owns a whole cluster,
+ * so nothing in it needs a lock. */
+#pragma once
+
+#include "gpu/module.h"
+
+#include <stdatomic.h>
+
+struct launch {
+    struct kernel *kernel;
+    uint32_t grid[3], block[3];
+    uint32_t dynamic_shared_bytes;
+    uint8_t *parameters; /* with 32 spare bytes */
+    bool cooperative;
+};
+
+static inline uint64_t volume(const uint32_t shape[3])
+{
+    return (uint64_t)shape[0] * shape[1] * shape[2];
+}
+
+struct grid {
+    struct launch launch;
+    struct device *device;
+    uint64_t id;
+    uint64_t cluster_count;
+    uint64_t capacity;  /* clusters that the card would hold at once */
+    uint64_t workspace; /* where a cooperative grid keeps its barrier */
+    void *notes;        /* the observer's */
+    _Atomic uint64_t next_cluster;
+};
+
+enum { BARRIER_COUNT = 16 };
+
+struct barrier {
+    uint32_t arrived;       /* warps */
+    uint32_t expected;      /* warps, or 0 for all that are alive */
+    uint32_t waiting;       /* a bit for each warp */
+    uint32_t votes, voters; /* threads, for bar.red */
+};
+
+struct block {
+    uint8_t *shared;
+    uint32_t shared_bytes;
+    uint32_t index[3];
+    uint32_t warp_count, live_warps;
+    struct cluster *cluster;
+    struct warp *warps[WARP_SIZE];
+    uint32_t barriers_in_use; /* a bit for each that some warp has waited at */
+    struct barrier barriers[BARRIER_COUNT];
+};
+
+struct cluster {
+    const struct grid *grid;
+    struct error *error; /* its first fault goes here */
+    uint64_t number;
+    uint32_t live_warps;
+    uint32_t barrier_arrived, barrier_phase;
+    bool waited;     /* some warp polled in vain, since the scheduler last looked */
+    bool progressed; /* some warp ended, or an mbarrier completed a phase */
+    uint64_t digest; /* the scheduler's */
+    uint32_t block_count;
+    struct block blocks[];
+};
+
+/* The launch's constants; to be freed. NULL if memory is short. */
+uint8_t *grid_make_constants(const struct grid *grid);
+
+/* A cluster's storage serves one cluster of the grid after another. NULL if memory is short. */
+struct cluster *cluster_create(const struct grid *grid, uint8_t *constants, struct error *error);
+void cluster_start(struct cluster *cluster, uint64_t number);
+void cluster_destroy(struct cluster *cluster);
+
+void block_thread_index(const struct block *block, uint32_t thread, uint32_t index[3]);
+uint64_t special_value(const struct grid *grid, const struct block *block, uint32_t thread,
+                       enum special special);
+
+/* Barriers count whole warps. `expected` is 0 for all that are alive. */
+void block_arrive(struct warp *w, unsigned barrier, uint32_t expected, bool waits);
+void cluster_arrive(struct warp *w);
+void block_warp_exited(struct warp *w);
+
+/* Blocks of a kernel that one SM holds at once. */
+unsigned blocks_per_sm(const struct gpu *gpu, const struct kernel *kernel, uint32_t threads,
+                       uint64_t dynamic_shared_bytes);
+
+/* The largest block that a kernel's registers and launch bounds allow. */
+unsigned largest_block(const struct gpu *gpu, const struct kernel *kernel);

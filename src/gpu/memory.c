@@ -1,0 +1,246 @@
+/* One reservation holds three zones: device addresses, host-visible memory, and the contents of
+ * device memory. */
+#include "gpu/memory.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Only a wish, so that addresses are the same in every run. */
+#define PREFERRED_BASE UINT64_C(0x200000000000)
+#define SMALLEST_ZONE (UINT64_C(64) << 20)
+
+static void *pointer_to(uint64_t address)
+{
+    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+static bool reserve(struct memory *memory, uint64_t zone)
+{
+    uint64_t size = 3 * zone + 2 * (uint64_t)PAGE_BYTES;
+    uint8_t *start = mmap(pointer_to(PREFERRED_BASE), size, PROT_NONE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED)
+        return false;
+    uint64_t skipped = -(uintptr_t)start % PAGE_BYTES;
+    if (skipped)
+        munmap(start, skipped);
+    start += skipped;
+    munmap(start + size - PAGE_BYTES, PAGE_BYTES - skipped);
+    size -= PAGE_BYTES;
+    if (mprotect(start + zone, size - zone, PROT_READ | PROT_WRITE)) {
+        munmap(start, size);
+        return false;
+    }
+    madvise(start, size, MADV_DONTDUMP);
+    madvise(start, size, MADV_NOHUGEPAGE);
+    memory->base = (uintptr_t)start;
+    memory->zone_bytes = zone;
+    return true;
+}
+
+bool memory_init(struct memory *memory, uint64_t capacity, struct error *err)
+{
+    *memory = (struct memory){.capacity = capacity, .lock = PTHREAD_MUTEX_INITIALIZER};
+    /* Twice the capacity leaves room for gaps. Take less where address space is rationed. */
+    uint64_t zone = MAX(UINT64_C(4) << highest_bit(capacity), SMALLEST_ZONE);
+    while (!reserve(memory, zone))
+        if ((zone /= 2) < SMALLEST_ZONE)
+            return error_set(err, ERROR_NO_MEMORY,
+                             "cannot reserve address space for the device's memory");
+    memory->page_count = 2 * zone >> PAGE_BITS;
+    memory->pages = calloc(memory->page_count, sizeof *memory->pages);
+    if (memory->pages && extents_init(&memory->device, memory->base, zone) &&
+        extents_init(&memory->host, memory->base + zone, zone))
+        return true;
+    memory_destroy(memory);
+    return error_set(err, ERROR_NO_MEMORY, "the host is out of memory");
+}
+
+void memory_destroy(struct memory *memory)
+{
+    extents_destroy(&memory->device);
+    extents_destroy(&memory->host);
+    tdestroy(memory->registered, free);
+    free(memory->pages);
+    munmap(pointer_to(memory->base), 3 * memory->zone_bytes + PAGE_BYTES);
+}
+
+static uint8_t *host_address(const struct memory *memory, uint64_t address)
+{
+    return pointer_to(address +
+                      (memory_is_device_address(memory, address) ? 2 * memory->zone_bytes : 0));
+}
+
+static struct extents *zone_of(struct memory *memory, uint64_t address)
+{
+    return memory_is_device_address(memory, address) ? &memory->device : &memory->host;
+}
+
+/* An allocation of whole pages is one region; pages that small ones share are a region each. */
+static void map_pages(struct memory *memory, const struct extent *extent)
+{
+    for (uint64_t at = extent->start - extent->start % PAGE_BYTES;
+         at < extent->start + extent->size; at += PAGE_BYTES) {
+        struct page *page = &memory->pages[(at - memory->base) >> PAGE_BITS];
+        uint64_t start = extent->size < PAGE_BYTES ? at : extent->start;
+        if (!page->users++)
+            page->region =
+                (struct region){start, MAX(extent->size, PAGE_BYTES), host_address(memory, start)};
+    }
+}
+
+static void unmap_pages(struct memory *memory, const struct extent *extent)
+{
+    for (uint64_t at = extent->start - extent->start % PAGE_BYTES;
+         at < extent->start + extent->size; at += PAGE_BYTES) {
+        struct page *page = &memory->pages[(at - memory->base) >> PAGE_BITS];
+        if (--page->users)
+            continue;
+        if (at == page->region.start) {
+            madvise(page->region.host, page->region.size, MADV_DONTNEED);
+            madvise(page->region.host, page->region.size, MADV_NOHUGEPAGE);
+        }
+        page->region.size = 0;
+    }
+}
+
+uint64_t memory_allocate(struct memory *memory, enum memory_kind kind, uint64_t size,
+                         uint64_t alignment, unsigned flags)
+{
+    if (size > memory->zone_bytes)
+        return 0;
+    uint64_t unit = size > PAGE_BYTES / 2 ? PAGE_BYTES : ALLOCATION_ALIGNMENT;
+    uint64_t taken = round_up(MAX(size, 1), unit), address = 0;
+    bool on_device = kind <= MEMORY_INTERNAL;
+    pthread_mutex_lock(&memory->lock);
+    struct extent *extent = on_device && taken > memory->capacity - memory->used
+                                ? NULL
+                                : extents_take(on_device ? &memory->device : &memory->host, taken,
+                                               MAX(alignment, unit));
+    if (extent) {
+        extent->requested = size;
+        extent->kind = kind;
+        extent->flags = flags;
+        memory->used += on_device ? taken : 0;
+        map_pages(memory, extent);
+        address = extent->start;
+    }
+    pthread_mutex_unlock(&memory->lock);
+    /* Whole pages are fresh. Variables must start as zero in the others too. */
+    if (address && unit != PAGE_BYTES &&
+        (kind == MEMORY_INTERNAL || kind == MEMORY_MANAGED_VARIABLE))
+        memset(host_address(memory, address), 0, size);
+    return address;
+}
+
+bool memory_is_hosts_own(const struct memory *memory, uint64_t address, uint64_t size)
+{
+    uint64_t end = address + size, skipped = address % (uint64_t)sysconf(_SC_PAGESIZE);
+    if (end < address || (address < memory->base + 3 * memory->zone_bytes && end > memory->base))
+        return false;
+    /* This commits the pages, as pinning does. Kernels before Linux 5.14 can only say "mapped". */
+    void *start = pointer_to(address - skipped);
+    bool can_populate = madvise(start, 0, MADV_POPULATE_WRITE) == 0;
+    return (can_populate ? madvise(start, size + skipped, MADV_POPULATE_WRITE)
+                         : msync(start, size + skipped, MS_ASYNC)) == 0;
+}
+
+bool memory_register(struct memory *memory, uint64_t address, uint64_t size, unsigned flags)
+{
+    struct extent *extent = malloc(sizeof *extent);
+    if (!extent)
+        return false;
+    *extent = (struct extent){.start = address,
+                              .size = size,
+                              .requested = size,
+                              .kind = MEMORY_REGISTERED,
+                              .flags = flags};
+    pthread_mutex_lock(&memory->lock);
+    struct extent **entry = tsearch(extent, &memory->registered, extents_compare);
+    bool added = entry && *entry == extent;
+    pthread_mutex_unlock(&memory->lock);
+    if (!added)
+        free(extent);
+    return added;
+}
+
+static struct extent *find_locked(struct memory *memory, uint64_t address)
+{
+    if (memory_is_ours(memory, address))
+        return extents_find(zone_of(memory, address), address);
+    struct extent **entry =
+        tfind(&(struct extent){.start = address, .size = 1}, &memory->registered, extents_compare);
+    return entry ? *entry : NULL;
+}
+
+static void free_locked(struct memory *memory, struct extent *extent)
+{
+    if (extent->kind == MEMORY_REGISTERED) {
+        tdelete(extent, &memory->registered, extents_compare);
+        free(extent);
+        return;
+    }
+    memory->used -= extent->kind <= MEMORY_INTERNAL ? extent->size : 0;
+    unmap_pages(memory, extent);
+    extents_release(zone_of(memory, extent->start), extent);
+}
+
+bool memory_free(struct memory *memory, uint64_t address)
+{
+    pthread_mutex_lock(&memory->lock);
+    struct extent *extent = find_locked(memory, address);
+    bool found = extent && extent->start == address;
+    if (found)
+        free_locked(memory, extent);
+    pthread_mutex_unlock(&memory->lock);
+    return found;
+}
+
+void memory_free_all(struct memory *memory)
+{
+    pthread_mutex_lock(&memory->lock);
+    void **trees[] = {&memory->device.used, &memory->host.used, &memory->registered};
+    for (size_t i = 0; i < COUNT_OF(trees); i++)
+        while (*trees[i])
+            free_locked(memory, *(struct extent **)*trees[i]); /* a node starts with its key */
+    pthread_mutex_unlock(&memory->lock);
+}
+
+bool memory_find(struct memory *memory, uint64_t address, struct allocation *found)
+{
+    pthread_mutex_lock(&memory->lock);
+    const struct extent *extent = find_locked(memory, address);
+    bool inside = extent && address - extent->start < MAX(extent->requested, 1);
+    if (inside)
+        *found =
+            (struct allocation){extent->start, extent->requested,
+                                host_address(memory, extent->start), extent->kind, extent->flags};
+    pthread_mutex_unlock(&memory->lock);
+    return inside;
+}
+
+uint64_t memory_available(struct memory *memory)
+{
+    pthread_mutex_lock(&memory->lock);
+    uint64_t available = memory->capacity - memory->used;
+    pthread_mutex_unlock(&memory->lock);
+    return available;
+}
+
+void memory_will_fill(uint8_t *host, uint64_t size)
+{
+    uint64_t skipped = -(uintptr_t)host % PAGE_BYTES;
+    if (size >= skipped + PAGE_BYTES)
+        madvise(host + skipped, (size - skipped) & -(uint64_t)PAGE_BYTES, MADV_HUGEPAGE);
+}
+
+struct region memory_any_region(struct memory *memory, uint64_t address)
+{
+    struct region region = memory_region(memory, address);
+    struct allocation found;
+    if (!region.size && memory_find(memory, address, &found))
+        return (struct region){found.address, found.size, found.host};
+    return region;
+}

@@ -1,0 +1,40 @@
+/* How tools watch a kernel. An observer changes nothing, and the executor knows none of them.
+ * An observed device runs one kernel at a time on one thread, so the events come in the same order
+ * in every run and the hooks need no locks. */
+#pragma once
+
+#include "gpu/warp.h"
+
+struct grid;
+
+enum direction { READS = 1, WRITES = 2, UPDATES = READS | WRITES };
+
+/* One request of a warp to memory. Addresses are generic, so each tells its state space. */
+struct access {
+    const struct insn *insn;
+    enum direction direction;
+    uint32_t size;  /* bytes for each lane */
+    uint32_t lanes; /* bit i set: address[i] is valid */
+    uint64_t address[WARP_SIZE];
+};
+
+static inline enum space address_space(uint64_t address)
+{
+    uint64_t window = address & ~(uint64_t)UINT32_MAX;
+    return window == WINDOW_SHARED  ? SPACE_SHARED
+           : window == WINDOW_LOCAL ? SPACE_LOCAL
+           : window == WINDOW_PARAM ? SPACE_PARAM
+                                    : SPACE_GLOBAL;
+}
+
+struct observer {
+    /* May set grid->notes. */
+    void (*grid_begins)(struct observer *, struct grid *);
+    /* Before it executes. w->active are the lanes that issue it, `lanes` those whose guard holds.
+     */
+    void (*instruction)(struct observer *, const struct warp *w, const struct insn *,
+                        uint32_t lanes);
+    /* After the addresses are checked, and before memory is touched. */
+    void (*access)(struct observer *, const struct warp *, const struct access *);
+    void (*grid_ends)(struct observer *, struct grid *, bool completed);
+};

@@ -1,0 +1,183 @@
+/* Moving fragments: ldmatrix, stmatrix, movmatrix, wmma.load and wmma.store. */
+#include "gpu/units/fragment.h"
+#include "gpu/units/span.h"
+
+ALWAYS_INLINE void transpose_sized(void *to, const void *from, size_t rows, size_t columns,
+                                   size_t size)
+{
+    for (size_t row = 0; row < rows; row++)
+        for (size_t column = 0; column < columns; column++)
+            memcpy((uint8_t *)to + (column * rows + row) * size,
+                   (const uint8_t *)from + (row * columns + column) * size, size);
+}
+
+/* `from` has the given shape. */
+static void transpose(void *to, const void *from, size_t rows, size_t columns, size_t size)
+{
+    if (size == 2)
+        transpose_sized(to, from, rows, columns, 2);
+    else if (size == 4)
+        transpose_sized(to, from, rows, columns, 4);
+    else
+        transpose_sized(to, from, rows, columns, size);
+}
+
+/* A row of registers is an 8x8 matrix of 16-bit elements. The two may be the same. */
+static void transpose_8x8(void *to, const void *from)
+{
+    typedef uint16_t line __attribute__((vector_size(16)));
+    line lines[8], mixed[8];
+    memcpy(lines, from, sizeof lines);
+    /* Three perfect shuffles. */
+#pragma GCC unroll 3
+    for (unsigned round = 0; round < 3; round++) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++) {
+            line a = lines[i], b = lines[i + 4];
+            mixed[2 * i] = (line){a[0], b[0], a[1], b[1], a[2], b[2], a[3], b[3]};
+            mixed[2 * i + 1] = (line){a[4], b[4], a[5], b[5], a[6], b[6], a[7], b[7]};
+        }
+        memcpy(lines, mixed, sizeof lines);
+    }
+    memcpy(to, lines, sizeof lines);
+}
+
+HANDLER(move_matrices)
+{
+    if (misses_lanes(w, ALL_LANES))
+        return warp_meet(w, op);
+    const struct insn *in = op->insn;
+    bool loads = in->op == OP_ldmatrix, transposes = has(in, MOD_trans);
+    struct places places;
+    if (!find_shared_places(w, op, &in->src[0], in->space, 16, loads ? READS : WRITES,
+                            (uint32_t)low_bits(8U * in->lists[0]), &places))
+        return NULL;
+    for (size_t i = 0; i < in->lists[0]; i++) {
+        uint32_t *row = row_at(w, loads ? in->dst[i].slot : in->src[1 + i].slot), turned[WARP_SIZE];
+        if (!loads && transposes)
+            transpose_8x8(turned, row);
+        for (size_t line = 0; line < 8; line++) {
+            if (loads)
+                memcpy(row + 4 * line, places.host[8 * i + line], 16);
+            else
+                memcpy(places.host[8 * i + line], (transposes ? turned : row) + 4 * line, 16);
+        }
+        if (loads && transposes)
+            transpose_8x8(row, row);
+    }
+    return op + 1;
+}
+
+HANDLER(transpose_matrix)
+{
+    if (misses_lanes(w, ALL_LANES))
+        return warp_meet(w, op);
+    transpose_8x8(row_at(w, op->d), row_at(w, op->a));
+    return op + 1;
+}
+
+/* A matrix in memory. */
+struct lines {
+    uint64_t address, stride;
+    unsigned count, bytes;
+    unsigned lane_bytes; /* that the card moves for each lane at once */
+};
+
+static void copy_line(uint8_t *matrix, uint8_t *memory, size_t bytes, enum direction direction)
+{
+    memcpy(direction == READS ? matrix : memory, direction == READS ? memory : matrix, bytes);
+}
+
+/* As the card does it: in requests of 32 lanes, which take 8 lines where there are that many. */
+static bool move_lines_by_request(struct warp *w, const struct op *op, const struct lines *lines,
+                                  uint8_t *matrix, enum direction direction)
+{
+    unsigned across = MIN(lines->bytes / lines->lane_bytes, MAX(WARP_SIZE / lines->count, 4)),
+             down = WARP_SIZE / across;
+    for (unsigned top = 0; top < lines->count; top += down) {
+        for (unsigned left = 0; left < lines->bytes; left += across * lines->lane_bytes) {
+            struct access access = {op->insn, direction, lines->lane_bytes, ALL_LANES, {0}};
+            size_t offsets[WARP_SIZE];
+            for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
+                size_t line = top + lane / across, at = left + lane % across * lines->lane_bytes;
+                access.address[lane] = lines->address + line * lines->stride + at;
+                offsets[lane] = line * lines->bytes + at;
+            }
+            struct places places;
+            if (!access_resolve_flat(w, op, &access, &places))
+                return false;
+            for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+                copy_line(matrix + offsets[lane], places.host[lane], lines->lane_bytes, direction);
+        }
+    }
+    return true;
+}
+
+static bool move_lines(struct warp *w, const struct op *op, const struct lines *lines,
+                       uint8_t *matrix, enum direction direction)
+{
+    enum space space = address_space(lines->address);
+    struct region region = region_of(w, space, lines->address, direction);
+    uint64_t start = lines->address - region.start;
+    if (w->observer || space == SPACE_LOCAL ||
+        (lines->address | lines->stride) % lines->lane_bytes ||
+        !range_fits(start, (lines->count - 1) * lines->stride + lines->bytes, region.size))
+        return move_lines_by_request(w, op, lines, matrix, direction);
+    for (size_t line = 0; line < lines->count; line++)
+        copy_line(matrix + line * lines->bytes, region.host + start + line * lines->stride,
+                  lines->bytes, direction);
+    return true;
+}
+
+static bool is_uniform(const struct warp *w, const struct value *value)
+{
+    uint64_t first = read_lane(w, value, lowest_bit(w->active));
+    bool same = true;
+    EACH_LANE(lane, w->active)
+        same &= read_lane(w, value, lane) == first;
+    return same;
+}
+
+HANDLER(move_wmma_fragment)
+{
+    if (misses_lanes(w, ALL_LANES))
+        return warp_meet(w, op);
+    const struct insn *in = op->insn;
+    const struct value *stride = &in->src[in->src_count - 1];
+    unsigned lane = lowest_bit(w->active), bits = type_bits(in->types[0]);
+    if (!is_uniform(w, &in->src[0]) || !is_uniform(w, stride))
+        return warp_fault(w, op, lane, ERROR_ILLEGAL_INSTRUCTION,
+                          "the lanes of a warp must give the same address and stride");
+    enum matrix which = moved_matrix(in);
+    struct fragment f = fragment_of(in, which);
+    bool turned = has(in, which == MATRIX_B ? MOD_row : MOD_col) != f.transposed;
+    unsigned columns = f.row_bytes * 8 / bits;
+    struct lines lines = {access_address(w, &in->src[0], in->space, lane), 0,
+                          turned ? columns : f.rows, turned ? f.rows * f.element_size : f.row_bytes,
+                          turned ? MAX(f.element_size, 4) : 4 * f.lane_words};
+    lines.stride = stride->kind ? read_lane(w, stride, lane) * bits / 8 : lines.bytes;
+
+    _Alignas(64) uint8_t matrix[MAX_MATRIX_BYTES] = {0}, as_stored[MAX_MATRIX_BYTES];
+    if (in->op == OP_wmma_store) {
+        move_fragment(w, &f, in->src + 1, in->lists[0], matrix, false);
+        if (turned)
+            transpose(as_stored, matrix, f.rows, columns, f.element_size);
+        return move_lines(w, op, &lines, turned ? as_stored : matrix, WRITES) ? op + 1 : NULL;
+    }
+    if (!move_lines(w, op, &lines, turned ? as_stored : matrix, READS))
+        return NULL;
+    if (turned)
+        transpose(matrix, as_stored, columns, f.rows, f.element_size);
+    move_fragment(w, &f, in->dst, in->dst_count, matrix, true);
+    return op + 1;
+}
+
+handler *ISA(bind_matrix_move)(struct op *op)
+{
+    static handler *const handlers[OP_COUNT] = {
+        [OP_ldmatrix] = move_matrices,        [OP_stmatrix] = move_matrices,
+        [OP_movmatrix] = transpose_matrix,    [OP_wmma_load] = move_wmma_fragment,
+        [OP_wmma_store] = move_wmma_fragment,
+    };
+    return handlers[op->insn->op];
+}

@@ -1,0 +1,87 @@
+/* Barriers and fences. All of a warp's live lanes meet first; the warp then arrives as one. */
+#include "gpu/units/unit.h"
+
+/* When lanes from several places have met, each place runs the handler, but only one may arrive. */
+static bool speaks_for_warp(const struct warp *w)
+{
+    return w->active >> lowest_bit(w->alive) & 1;
+}
+
+static const struct op *go_on_if_ready(struct warp *w, const struct op *op)
+{
+    return w->status == WARP_READY ? op + 1 : warp_stop(w, op + 1, w->status);
+}
+
+static uint32_t votes_of(const struct warp *w, const struct op *op)
+{
+    uint32_t votes = w->met ? 0 : read_predicate(w, &op->insn->src[2]);
+    EACH_LANE(lane, w->met)
+        votes |= (w->exchange[0][lane] & 1) << lane;
+    return count_ones(votes & w->alive);
+}
+
+HANDLER(block_barrier)
+{
+    if (misses_lanes(w, ALL_LANES))
+        return warp_meet(w, op);
+    if (!speaks_for_warp(w))
+        return op + 1;
+    unsigned lane = lowest_bit(w->active);
+    uint32_t number = row_at(w, op->a)[lane] % BARRIER_COUNT, threads = row_at(w, op->b)[lane];
+    if (UNLIKELY(threads % WARP_SIZE))
+        return warp_fault(w, op, lane, ERROR_ILLEGAL_INSTRUCTION,
+                          "a barrier's thread count, %u, must be a multiple of 32", threads);
+    if (op->detail >= OP_bar_popc) {
+        w->block->barriers[number].votes += votes_of(w, op);
+        w->block->barriers[number].voters += count_ones(w->alive);
+    }
+    block_arrive(w, number, threads / WARP_SIZE, op->detail != OP_bar_arrive);
+    return go_on_if_ready(w, op);
+}
+
+HANDLER(barrier_result)
+{
+    const struct insn *in = op->insn;
+    uint32_t votes = w->barrier_result & 0xffff, voters = w->barrier_result >> 16;
+    EACH_LANE(lane, w->active)
+        write_lane(w, &in->dst[0], lane,
+                   has(in, MOD_and)  ? votes == voters
+                   : has(in, MOD_or) ? votes != 0
+                                     : votes);
+    return op + 1;
+}
+
+HANDLER(cluster_barrier)
+{
+    if (misses_lanes(w, ALL_LANES))
+        return warp_meet(w, op);
+    if (speaks_for_warp(w) && op->detail == OP_cluster_arrive)
+        cluster_arrive(w);
+    else if (speaks_for_warp(w) && w->cluster_phase > w->block->cluster->barrier_phase)
+        w->status = WARP_AT_CLUSTER_BARRIER;
+    return go_on_if_ready(w, op);
+}
+
+/* A cluster runs on one host thread, so only wider scopes need the host's fence. */
+HANDLER(fence)
+{
+    if (op->detail)
+        __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    warp_poll(w, POLL_FRESH);
+    return op + 1;
+}
+
+handler *ISA(bind_sync)(struct op *op)
+{
+    const struct insn *in = op->insn;
+    if (in->op >= OP_membar && in->op <= OP_fence_proxy) {
+        op->detail = chosen(in, MOD_gpu, MOD_sys) != MOD_COUNT;
+        return fence;
+    }
+    op->detail = in->op;
+    if (in->op >= OP_bar_sync && in->op <= OP_bar_vote)
+        return block_barrier;
+    return in->op == OP_bar_result                                    ? barrier_result
+           : in->op == OP_cluster_arrive || in->op == OP_cluster_wait ? cluster_barrier
+                                                                      : NULL;
+}

@@ -1,0 +1,241 @@
+/* mma and wmma.mma: from fragments to tiles (numerics/dot.h) and back. */
+#include "gpu/device.h"
+#include "gpu/units/fragment.h"
+#include "numerics/dot_simd.h"
+
+enum { MAX_SUMS = 256 };
+
+struct operands {
+    const struct insn *insn;
+    bool lane_by_lane;
+    unsigned m, n, k, b_length; /* k counts the elements of A that are stored */
+    _Alignas(64) uint8_t a[MAX_MATRIX_BYTES], b[MAX_MATRIX_BYTES];
+    _Alignas(64) uint32_t sums[2 * MAX_SUMS];
+    const uint8_t *partners;
+    uint8_t sparse[16 * TILE_MAX_K];
+};
+
+/* The four bits that say which two of a chunk's four places one row of a sparse A uses. A chunk is
+ * 4 bytes of a row of B for elements of up to 8 bits, and 8 bytes for wider ones. */
+static unsigned metadata_of(const struct insn *in, const uint32_t *metadata, unsigned row,
+                            unsigned chunk)
+{
+    const uint32_t *quad = metadata + 4 * (size_t)(row % 8);
+    unsigned selector = (unsigned)in->src[in->src_count - 1].bits;
+    bool long_k = in->lists[1] == 4;
+    if (type_bits(in->types[1]) <= 8)
+        return quad[(2 * (long_k ? chunk / 8 : selector) + row / 8) % 4] >> 4 * (chunk % 8) & 15;
+    return quad[(long_k ? 2 * selector + chunk / 4 : selector) % 4] >>
+               (16 * (row / 8) + 4 * (chunk % 4)) &
+           15;
+}
+
+static void find_partners(const struct warp *w, struct operands *x)
+{
+    const struct insn *in = x->insn;
+    const uint32_t *metadata = row_at(w, in->src[in->src_count - 2].slot);
+    unsigned bits = type_bits(in->types[1]), per_chunk = bits == 32 ? 1 : bits == 4 ? 4 : 2;
+    for (unsigned row = 0; row < x->m; row++) {
+        for (unsigned k = 0; k < x->k; k++) {
+            unsigned chunk = k / per_chunk, within = k % per_chunk;
+            unsigned place =
+                metadata_of(in, metadata, row, chunk) >> (bits == 4 ? within & 2 : 2 * within) & 3;
+            x->sparse[row * x->k + k] =
+                (uint8_t)(2 * per_chunk * chunk + (bits == 32  ? place / 2
+                                                   : bits == 4 ? 2 * place + within % 2
+                                                               : place));
+        }
+    }
+    x->partners = x->sparse;
+}
+
+static void run_tile(const struct operands *x, const struct tile *tile)
+{
+    if (!x->lane_by_lane)
+        ISA(tile_multiply)(tile);
+    for (unsigned i = 0; x->lane_by_lane && i < tile->m * tile->n; i++)
+        tile->d[i] = tile_element(tile, i / tile->n, i % tile->n);
+}
+
+static uint16_t fp8_as_half(enum type type, uint8_t bits)
+{
+    if (type == TYPE_e5m2)
+        return (uint16_t)(bits << 8);
+    unsigned magnitude = bits & 127;
+    if (magnitude < 8 || magnitude == 127)
+        return (uint16_t)format_convert(&FORMAT_F16, &FORMAT_E4M3, ROUND_NEAREST, bits);
+    return (uint16_t)((bits & 128) << 8 | (magnitude + ((15 - 7) << 3)) << 7);
+}
+
+/* c + the tile's result, as an ordinary addition. */
+static uint32_t add_rounded(const struct format *to, uint32_t product, const struct format *from,
+                            uint32_t c)
+{
+    if (to == &FORMAT_F32 && from == to && !isnan(float_of(product) + float_of(c)))
+        return float_bits(float_of(product) + float_of(c));
+    return (uint32_t)real_pack(
+        to, ROUND_NEAREST, real_add(real_unpack(to, product), real_unpack(from, c), ROUND_NEAREST));
+}
+
+/* Hopper has no fp8 mma. Inputs become f16; one block takes the k with k mod 4 < 2, a second is
+ * chained to it for the rest, and c is added last. */
+static void multiply_fp8(struct operands *x, struct tile tile)
+{
+    const struct insn *in = x->insn;
+    uint16_t a[16 * 32], b[8 * 64];
+    uint8_t partners[16 * 32];
+    uint32_t products[16 * 8] = {0};
+    for (unsigned i = 0; i < x->n * x->b_length; i++)
+        b[i] = fp8_as_half(in->types[2], x->b[i]);
+    for (unsigned i = 0; i < x->m * x->k; i++) {
+        unsigned k = i & (x->k - 1), to = i - k + (k & 2) * x->k / 4 + k / 4 * 2 + k % 2;
+        a[to] = fp8_as_half(in->types[1], x->a[i]);
+        partners[to] = x->partners ? x->partners[i] : (uint8_t)k;
+    }
+    struct dot_rule rule = *tile.rule;
+    rule.block = (int)x->k / 2;
+    const struct format *c_format = tile.c_format;
+    tile = (struct tile){&rule, &FORMAT_F16, &FORMAT_F16, tile.d_format, tile.d_format,
+                         x->m,  x->n,        x->k,        x->b_length,   partners,
+                         a,     b,           products,    products};
+    run_tile(x, &tile);
+    for (unsigned i = 0; i < x->m * x->n; i++)
+        x->sums[i] = add_rounded(tile.d_format, products[i], c_format, x->sums[i]);
+}
+
+static void multiply(const struct gpu *gpu, struct operands *x)
+{
+    const struct insn *in = x->insn;
+    /* In a transposed product, B plays A's part. */
+    bool swapped = in->n == 32;
+    enum type a_type = in->types[1 + swapped], b_type = in->types[2 - swapped];
+    const void *a = swapped ? x->b : x->a, *b = swapped ? x->a : x->b;
+    if (a_type == TYPE_f64) {
+        ISA(tile_multiply_f64)(in->rounding, x->m, x->n, x->k, a, b, (uint64_t *)x->sums);
+    } else if (!type_is_float(a_type)) {
+        ISA(tile_multiply_integers)
+        (&(struct integer_tile){type_bits(a_type), type_is_signed(a_type), type_is_signed(b_type),
+                                has(in, MOD_satfinite), has(in, MOD_xor), x->m, x->n, x->k,
+                                x->b_length, x->partners, a, b, x->sums, x->sums});
+    } else {
+        const struct dot_rule *rule = a_type != TYPE_tf32 ? &gpu->half_rule
+                                      : in->op == OP_wmma ? &gpu->wmma_tf32_rule
+                                                          : &gpu->tf32_rule;
+        struct tile tile = {rule,
+                            type_format(a_type),
+                            type_format(b_type),
+                            type_format(in->types[3]),
+                            type_format(in->types[0]),
+                            x->m,
+                            x->n,
+                            x->k,
+                            x->b_length,
+                            x->partners,
+                            a,
+                            b,
+                            x->sums,
+                            x->sums};
+        if (type_bits(a_type) == 8)
+            multiply_fp8(x, tile);
+        else
+            run_tile(x, &tile);
+    }
+}
+
+HANDLER(multiply_fragments)
+{
+    if (misses_lanes(w, ALL_LANES))
+        return warp_meet(w, op);
+    const struct insn *in = op->insn;
+    struct fragment a = fragment_of(in, MATRIX_A), b = fragment_of(in, MATRIX_B),
+                    c = fragment_of(in, MATRIX_C), d = fragment_of(in, MATRIX_D);
+    struct operands x; /* too large to clear */
+    x.insn = in;
+    x.lane_by_lane = op->detail;
+    x.m = c.rows;
+    x.n = c.row_bytes >> lowest_bit(c.element_size);
+    x.k = matrix_shape(in, MATRIX_A).columns;
+    x.b_length = in->k;
+    x.partners = NULL;
+    if (in->op == OP_mma_sp)
+        find_partners(w, &x);
+    uint16_t halves[MAX_SUMS];
+    unsigned sums = x.m * x.n;
+    move_fragment(w, &a, in->src, in->lists[1], x.a, false);
+    move_fragment(w, &b, in->src + in->lists[1], in->lists[2], x.b, false);
+    move_fragment(w, &c, in->src + in->lists[1] + in->lists[2], in->lists[3],
+                  c.element_size == 2 ? (void *)halves : x.sums, false);
+    for (unsigned i = 0; c.element_size == 2 && i < sums; i += VEC_LANES)
+        vec_store(x.sums + i, vec_load_elements(halves + i, 2));
+    multiply(&w->block->cluster->grid->device->gpu, &x);
+    for (unsigned i = 0; d.element_size == 2 && i < sums; i++)
+        halves[i] = (uint16_t)x.sums[i];
+    move_fragment(w, &d, in->dst, in->dst_count, d.element_size == 2 ? (void *)halves : x.sums,
+                  true);
+    return op + 1;
+}
+
+/* Volta's m8n8k4. Lanes 4q to 4q+3 and the four that are 16 above them share a product. Hopper has
+ * no such instruction, and computes it in f32 on the CUDA cores. */
+
+static uint32_t half_in(const struct warp *w, const struct value *registers, unsigned lane,
+                        unsigned index)
+{
+    uint32_t half = row_at(w, registers[index / 2].slot)[lane] >> 16 * (index % 2) & 0xffff;
+    return (uint32_t)format_convert(&FORMAT_F32, &FORMAT_F16, ROUND_NEAREST, half);
+}
+
+/* Element k of row `row` of A, or of that column of B. */
+static uint32_t quad_pair_factor(const struct warp *w, const struct value *registers, bool along_k,
+                                 unsigned pair, unsigned row, unsigned k)
+{
+    return half_in(w, registers, 4 * pair + 16 * (row / 4) + (along_k ? row % 4 : k),
+                   along_k ? k : row % 4);
+}
+
+static uint32_t quad_pair_sum(const struct warp *w, const struct insn *in, unsigned pair,
+                              unsigned row, unsigned column)
+{
+    const struct value *c = in->src + 4;
+    unsigned base = 4 * pair + 16 * (row / 4);
+    uint64_t sum = 0;
+    for (unsigned k = 0; k < 4; k++)
+        sum = format_fma(&FORMAT_F32, ROUND_NEAREST,
+                         quad_pair_factor(w, in->src, has(in, MOD_row), pair, row, k),
+                         quad_pair_factor(w, in->src + 2, has(in, MOD_second_col), pair, column, k),
+                         sum);
+    uint32_t addend =
+        in->types[3] == TYPE_f16
+            ? half_in(w, c, base + row % 4, column)
+            : row_at(w, c[(column & 5) + (row & 2)].slot)[base + (row & 1) + (column & 2)];
+    return add_rounded(&FORMAT_F32, (uint32_t)sum, &FORMAT_F32, addend);
+}
+
+HANDLER(multiply_quad_pairs)
+{
+    if (misses_lanes(w, ALL_LANES))
+        return warp_meet(w, op);
+    const struct insn *in = op->insn;
+    uint32_t results[8][WARP_SIZE] = {0};
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
+        for (unsigned i = 0, pair = lane / 4 % 4, top = lane / 16 * 4; i < 8; i++) {
+            if (in->types[0] == TYPE_f32)
+                results[i][lane] =
+                    quad_pair_sum(w, in, pair, top + (lane & 1) + (i & 2), (i & 5) + (lane & 2));
+            else
+                results[i / 2][lane] |=
+                    (uint32_t)format_convert(&FORMAT_F16, &FORMAT_F32, ROUND_NEAREST,
+                                             quad_pair_sum(w, in, pair, top + lane % 4, i))
+                    << 16 * (i % 2);
+        }
+    }
+    for (unsigned i = 0; i < in->dst_count; i++)
+        memcpy(row_at(w, in->dst[i].slot), results[i], ROW_BYTES);
+    return op + 1;
+}
+
+handler *ISA(bind_tensor)(struct op *op, struct binding how)
+{
+    op->detail = how.lane_by_lane;
+    return is_quad_pair_mma(op->insn) ? multiply_quad_pairs : multiply_fragments;
+}
