@@ -1,0 +1,85 @@
+/* What a profile knows about one launch. Every report is written from this record. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+/* X(name in JSON, label in text). docs/profile.md defines them. */
+#define INSTRUCTION_COUNTERS(X)                                                                    \
+    X(tensor_instructions, "tensor cores")                                                         \
+    X(fp64_instructions, "CUDA cores, fp64")                                                       \
+    X(fp32_instructions, "CUDA cores, fp32")                                                       \
+    X(half_instructions, "CUDA cores, fp16 and bf16")                                              \
+    X(int_instructions, "CUDA cores, integer and logic")                                           \
+    X(convert_instructions, "conversions")                                                         \
+    X(sfu_instructions, "special function unit")                                                   \
+    X(lsu_instructions, "load/store unit")                                                         \
+    X(control_instructions, "branches and barriers")
+#define TENSOR_COUNTERS(X)                                                                         \
+    X(tensor_fp64_flops, "tensor cores, fp64")                                                     \
+    X(tensor_tf32_flops, "tensor cores, tf32")                                                     \
+    X(tensor_fp16_flops, "tensor cores, fp16")                                                     \
+    X(tensor_bf16_flops, "tensor cores, bf16")                                                     \
+    X(tensor_fp8_flops, "tensor cores, fp8")                                                       \
+    X(tensor_int8_ops, "tensor cores, int8")                                                       \
+    X(tensor_int4_ops, "tensor cores, int4")                                                       \
+    X(tensor_binary_ops, "tensor cores, binary")
+#define FLOP_COUNTERS(X)                                                                           \
+    X(fp64_flops, "CUDA cores, fp64")                                                              \
+    X(fp32_flops, "CUDA cores, fp32")                                                              \
+    X(fp16_flops, "CUDA cores, fp16")                                                              \
+    X(bf16_flops, "CUDA cores, bf16")
+#define OPERATION_COUNTERS(X)                                                                      \
+    TENSOR_COUNTERS(X)                                                                             \
+    FLOP_COUNTERS(X) X(sfu_ops, "special function unit")                                           \
+        X(int_ops, "CUDA cores, integer and logic")
+#define MEMORY_COUNTERS(X)                                                                         \
+    X(global_load_bytes, "global loads, bytes")                                                    \
+    X(global_load_sectors, "global loads, 32-byte sectors")                                        \
+    X(global_store_bytes, "global stores, bytes")                                                  \
+    X(global_store_sectors, "global stores, 32-byte sectors")                                      \
+    X(global_atomic_bytes, "global atomics, bytes")                                                \
+    X(global_atomic_sectors, "global atomics, 32-byte sectors")                                    \
+    X(shared_load_bytes, "shared loads, bytes")                                                    \
+    X(shared_store_bytes, "shared stores, bytes")                                                  \
+    X(shared_wavefronts, "shared wavefronts")                                                      \
+    X(shared_bank_conflicts, "shared bank conflicts")                                              \
+    X(local_bytes, "local memory, bytes")                                                          \
+    X(constant_bytes, "constant loads, bytes")
+#define COUNTERS(X)                                                                                \
+    X(warp_instructions, "")                                                                       \
+    X(thread_instructions, "") INSTRUCTION_COUNTERS(X) OPERATION_COUNTERS(X) MEMORY_COUNTERS(X)
+
+#define COUNTER_ID(name, label) COUNTER_##name,
+enum counter { COUNTERS(COUNTER_ID) COUNTER_COUNT };
+#undef COUNTER_ID
+
+struct counter_info {
+    const char *name, *label;
+};
+extern const struct counter_info counter_table[COUNTER_COUNT];
+
+/* The counters from `first` to `last`. */
+struct counter_group {
+    enum counter first, last;
+};
+extern const struct counter_group instruction_counters, tensor_counters, flop_counters,
+    operation_counters, memory_counters;
+
+struct launch_record {
+    uint32_t grid[3], block[3];
+    uint32_t registers; /* 0 if the binary does not say */
+    uint32_t shared_bytes;
+    uint32_t completed; /* 0 if a fault cut it short */
+    uint32_t name_size;
+    uint64_t counters[COUNTER_COUNT];
+};
+
+/* Records pass from the programs to the command through one file, each with its kernel's name
+ * behind it. Appending is one write, so processes can share the file and a crash loses nothing. */
+bool record_append(const char *path, struct launch_record record, const char *kernel,
+                   struct error *err);
+
+/* The next record's kernel name, to be freed; NULL at the end. */
+char *record_read(FILE *file, struct launch_record *record);
