@@ -1,0 +1,230 @@
+/* Copies and memsets. Each is a box of up to three dimensions.
+ *
+ * They keep a card's rules about who waits. Work on memory that the device can reach is queued. The
+ * host does a copy that touches its pageable memory itself, after waiting for the stream, except
+ * that a small asynchronous upload is staged at once. */
+#include "cuda/driver/driver.h"
+
+#include <stdlib.h>
+
+enum { LARGEST_STAGED = 64 << 10 };
+
+struct side {
+    CUdeviceptr address;
+    size_t pitch, slice; /* bytes between rows, and between planes */
+    bool must_be_device;
+    /* Found by locate(). */
+    uint8_t *host;
+    bool pageable, host_visible;
+};
+
+struct box {
+    struct side to, from;
+    size_t width, height, depth;
+    uint32_t pattern, pattern_size; /* of a memset */
+};
+
+static CUresult locate(const struct box *box, struct side *side, bool is_written)
+{
+    struct memory *memory = &the_device.memory;
+    uint128 span = (uint128)(box->depth - 1) * side->slice +
+                   (uint128)(box->height - 1) * side->pitch + box->width;
+    struct allocation found;
+    REQUIRE(span <= PTRDIFF_MAX && side->pitch >= (box->height > 1 ? box->width : 0));
+    side->pageable = !memory_find(memory, side->address, &found);
+    side->host_visible = !memory_is_device_address(memory, side->address);
+    if (side->pageable) {
+        REQUIRE(side->address && !side->must_be_device && !memory_is_ours(memory, side->address));
+        side->host = pointer_of(side->address);
+        return CUDA_SUCCESS;
+    }
+    REQUIRE(range_fits(side->address - found.address, (uint64_t)span, found.size));
+    side->host = found.host + (side->address - found.address);
+    if (is_written && found.kind != MEMORY_REGISTERED &&
+        span == (uint128)box->width * box->height * box->depth)
+        memory_will_fill(side->host, (uint64_t)span);
+    return CUDA_SUCCESS;
+}
+
+static void fill_row(uint8_t *row, const struct box *box)
+{
+    if (box->pattern_size == 1)
+        memset(row, (int)box->pattern, box->width);
+    for (size_t at = 0; box->pattern_size == 2 && at < box->width; at += 2)
+        memcpy(row + at, &box->pattern, 2);
+    for (size_t at = 0; box->pattern_size == 4 && at < box->width; at += 4)
+        memcpy(row + at, &box->pattern, 4);
+}
+
+static void move_box(void *context, enum error_kind fault)
+{
+    const struct box *box = context;
+    const uint8_t *from =
+        box->from.host ? box->from.host : (const uint8_t *)(box + 1); /* if staged */
+    for (size_t z = 0; z < box->depth && !fault; z++) {
+        for (size_t y = 0; y < box->height; y++) {
+            uint8_t *row = box->to.host + z * box->to.slice + y * box->to.pitch;
+            if (box->pattern_size)
+                fill_row(row, box);
+            else
+                memmove(row, from + z * box->from.slice + y * box->from.pitch, box->width);
+        }
+    }
+}
+
+static CUresult stage(struct stream *stream, const struct box *box)
+{
+    size_t size = sizeof *box + box->width * box->height * box->depth;
+    struct box *staged = malloc(size), packing = *box;
+    if (!staged)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    packing.to = (struct side){
+        .host = (uint8_t *)(staged + 1), .pitch = box->width, .slice = box->width * box->height};
+    move_box(&packing, ERROR_NONE);
+    *staged = *box;
+    staged->from = (struct side){.pitch = packing.to.pitch, .slice = packing.to.slice};
+    CUresult result =
+        submit(stream, &(struct work){WORK_TRANSFER, move_box, staged, size, {0}}, NULL);
+    free(staged);
+    return result;
+}
+
+static CUresult run_box(struct box box, CUstream handle, bool is_async)
+{
+    struct stream *stream;
+    TRY(find_stream(handle, &stream));
+    if (!box.width || !box.height || !box.depth)
+        return CUDA_SUCCESS;
+    TRY(locate(&box, &box.to, true));
+    if (!box.pattern_size)
+        TRY(locate(&box, &box.from, false));
+    bool is_small = (uint128)box.width * box.height * box.depth <= LARGEST_STAGED;
+    if (is_async && box.from.pageable && !box.to.host_visible && is_small)
+        return stage(stream, &box);
+    bool host_waits = box.to.pageable || box.from.pageable ||
+                      (!is_async && (box.to.host_visible || box.from.host_visible));
+    if (!host_waits)
+        return submit(stream, &(struct work){WORK_TRANSFER, move_box, &box, sizeof box, {0}}, NULL);
+    TRY(wait_for_stream(stream));
+    move_box(&box, ERROR_NONE);
+    return CUDA_SUCCESS;
+}
+
+#define DEVICE(at)                                                                                 \
+    {                                                                                              \
+        .address = (at), .must_be_device = true                                                    \
+    }
+#define ANYWHERE(at)                                                                               \
+    {                                                                                              \
+        .address = (uintptr_t)(at)                                                                 \
+    }
+#define LINE(to, from, size) ((struct box){to, from, size, 1, 1, 0, 0})
+
+/* Defines a call and its asynchronous twin from the box that they move. */
+#define BOTH(name, async_name, box, ...)                                                           \
+    CUresult name(__VA_ARGS__)                                                                     \
+    {                                                                                              \
+        return run_box(box, NULL, false);                                                          \
+    }                                                                                              \
+    CUresult async_name(__VA_ARGS__, CUstream stream)                                              \
+    {                                                                                              \
+        return run_box(box, stream, true);                                                         \
+    }
+
+BOTH(cuMemcpy, cuMemcpyAsync, LINE(ANYWHERE(to), ANYWHERE(from), size), CUdeviceptr to,
+     CUdeviceptr from, size_t size)
+BOTH(cuMemcpyHtoD, cuMemcpyHtoDAsync, LINE(DEVICE(to), ANYWHERE(from), size), CUdeviceptr to,
+     const void *from, size_t size)
+BOTH(cuMemcpyDtoH, cuMemcpyDtoHAsync, LINE(ANYWHERE(to), DEVICE(from), size), void *to,
+     CUdeviceptr from, size_t size)
+BOTH(cuMemcpyDtoD, cuMemcpyDtoDAsync, LINE(DEVICE(to), DEVICE(from), size), CUdeviceptr to,
+     CUdeviceptr from, size_t size)
+
+static struct box filling(CUdeviceptr to, size_t pitch, uint32_t pattern, uint32_t size,
+                          size_t count, size_t height)
+{
+    /* A width that fits no allocation is how a misaligned memset is refused. */
+    bool valid = to % size == 0 && (height < 2 || pitch % size == 0) && count <= SIZE_MAX / size;
+    return (struct box){{to, pitch, 0, .must_be_device = true},
+                        {0},
+                        valid ? count * size : SIZE_MAX,
+                        height,
+                        1,
+                        pattern,
+                        size};
+}
+
+#define MEMSETS(bits, type)                                                                        \
+    BOTH(cuMemsetD##bits, cuMemsetD##bits##Async, filling(to, 0, value, sizeof value, count, 1),   \
+         CUdeviceptr to, type value, size_t count)                                                 \
+    BOTH(cuMemsetD2D##bits, cuMemsetD2D##bits##Async,                                              \
+         filling(to, pitch, value, sizeof value, count, height), CUdeviceptr to, size_t pitch,     \
+         type value, size_t count, size_t height)
+MEMSETS(8, unsigned char)
+MEMSETS(16, unsigned short)
+MEMSETS(32, unsigned)
+
+static CUresult side_of(CUmemorytype type, const void *host, CUdeviceptr device, size_t pitch,
+                        size_t rows, const size_t origin[3], struct side *side)
+{
+    if (type == CU_MEMORYTYPE_ARRAY)
+        return refuse_feature("a copy to or from a CUDA array");
+    REQUIRE(type == CU_MEMORYTYPE_HOST || type == CU_MEMORYTYPE_DEVICE ||
+            type == CU_MEMORYTYPE_UNIFIED);
+    CUdeviceptr start = type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : device;
+    *side = (struct side){start + origin[0] + (origin[1] + origin[2] * rows) * pitch, pitch,
+                          pitch * rows, .must_be_device = type == CU_MEMORYTYPE_DEVICE};
+    return CUDA_SUCCESS;
+}
+
+static CUresult copy_3d(const CUDA_MEMCPY3D *p, CUstream stream, bool is_async)
+{
+    REQUIRE(p);
+    struct box box = {.width = p->WidthInBytes, .height = p->Height, .depth = p->Depth};
+    TRY(side_of(p->dstMemoryType, p->dstHost, p->dstDevice, p->dstPitch, p->dstHeight,
+                (size_t[]){p->dstXInBytes, p->dstY, p->dstZ}, &box.to));
+    TRY(side_of(p->srcMemoryType, p->srcHost, p->srcDevice, p->srcPitch, p->srcHeight,
+                (size_t[]){p->srcXInBytes, p->srcY, p->srcZ}, &box.from));
+    REQUIRE((!p->srcPitch || p->srcPitch >= box.width) &&
+            (!p->dstPitch || p->dstPitch >= box.width));
+    REQUIRE(p->Depth < 2 || (p->dstHeight >= p->Height && p->srcHeight >= p->Height));
+    return run_box(box, stream, is_async);
+}
+
+static CUresult copy_2d(const CUDA_MEMCPY2D *p, CUstream stream, bool is_async)
+{
+    REQUIRE(p);
+#define SIDE(x)                                                                                    \
+    .x##XInBytes = p->x##XInBytes, .x##Y = p->x##Y, .x##MemoryType = p->x##MemoryType,             \
+    .x##Host = p->x##Host, .x##Device = p->x##Device, .x##Array = p->x##Array,                     \
+    .x##Pitch = p->x##Pitch
+    return copy_3d(&(CUDA_MEMCPY3D){SIDE(src), SIDE(dst), .WidthInBytes = p->WidthInBytes,
+                                    .Height = p->Height, .Depth = 1},
+                   stream, is_async);
+#undef SIDE
+}
+
+CUresult cuMemcpy2D(const CUDA_MEMCPY2D *copy)
+{
+    return copy_2d(copy, NULL, false);
+}
+
+CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D *copy)
+{
+    return copy_2d(copy, NULL, false);
+}
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream)
+{
+    return copy_2d(copy, stream, true);
+}
+
+CUresult cuMemcpy3D(const CUDA_MEMCPY3D *copy)
+{
+    return copy_3d(copy, NULL, false);
+}
+
+CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *copy, CUstream stream)
+{
+    return copy_3d(copy, stream, true);
+}

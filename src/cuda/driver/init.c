@@ -1,0 +1,210 @@
+/* Starting the device from the session's settings, and reporting back to the session. */
+#include "base/session.h"
+#include "cuda/driver/driver.h"
+#include "profile/counter.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { REMEMBERED_REFUSALS = 256 };
+
+struct device the_device;
+
+static _Atomic CUresult state = CUDA_ERROR_NOT_INITIALIZED;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Read early: the program may clear its environment. */
+static char session_folder[PATH_MAX];
+
+__attribute__((constructor)) static void remember_session(void)
+{
+    const char *folder = getenv(SESSION_FOLDER);
+    if (folder && !*session_folder)
+        snprintf(session_folder, sizeof session_folder, "%s", folder);
+}
+
+static bool session_path(char path[PATH_MAX], const char *name)
+{
+    remember_session();
+    return *session_folder && snprintf(path, PATH_MAX, "%s/%s", session_folder, name) < PATH_MAX;
+}
+
+static bool is_news(const char *text)
+{
+    static char *said[REMEMBERED_REFUSALS];
+    static size_t count;
+    pthread_mutex_lock(&lock);
+    bool news = true;
+    for (size_t i = 0; i < count && news; i++)
+        news = strcmp(said[i], text) != 0;
+    if (news && count < REMEMBERED_REFUSALS && (said[count] = strdup(text)))
+        count++;
+    pthread_mutex_unlock(&lock);
+    return news;
+}
+
+void softgpu_private_refuse(const char *format, ...)
+{
+    struct error message = {0};
+    va_list args;
+    va_start(args, format);
+    error_vappend(&message, format, args);
+    va_end(args);
+    if (!is_news(message.text))
+        return;
+    notice("%s", message.text);
+    char path[PATH_MAX];
+    int file =
+        session_path(path, SESSION_REFUSED) ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
+    if (file >= 0)
+        close(file);
+}
+
+CUresult result_of(enum error_kind kind)
+{
+    static const CUresult results[] = {
+        [ERROR_NONE] = CUDA_SUCCESS,
+        [ERROR_NO_MEMORY] = CUDA_ERROR_OUT_OF_MEMORY,
+        [ERROR_BAD_INPUT] = CUDA_ERROR_INVALID_VALUE,
+        [ERROR_BAD_IMAGE] = CUDA_ERROR_INVALID_IMAGE,
+        [ERROR_NO_PTX] = CUDA_ERROR_NO_BINARY_FOR_GPU,
+        [ERROR_BAD_PTX] = CUDA_ERROR_INVALID_PTX,
+        [ERROR_UNSUPPORTED] = CUDA_ERROR_NOT_SUPPORTED,
+        [ERROR_ILLEGAL_ADDRESS] = CUDA_ERROR_ILLEGAL_ADDRESS,
+        [ERROR_MISALIGNED] = CUDA_ERROR_MISALIGNED_ADDRESS,
+        [ERROR_ADDRESS_SPACE] = CUDA_ERROR_INVALID_ADDRESS_SPACE,
+        [ERROR_ILLEGAL_INSTRUCTION] = CUDA_ERROR_ILLEGAL_INSTRUCTION,
+        [ERROR_BAD_JUMP] = CUDA_ERROR_INVALID_PC,
+        [ERROR_TRAP] = CUDA_ERROR_LAUNCH_FAILED,
+        [ERROR_ASSERT] = CUDA_ERROR_ASSERT,
+        [ERROR_DEADLOCK] = CUDA_ERROR_LAUNCH_TIMEOUT,
+    };
+    return results[kind];
+}
+
+CUresult refuse(const struct error *err)
+{
+    softgpu_private_refuse("%s", err->text);
+    return result_of(err->kind);
+}
+
+CUresult refuse_feature(const char *what)
+{
+    softgpu_private_refuse("%s is not supported", what);
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+static void report_fault(const struct error *err)
+{
+    /* With these a card would not have returned an error that the program could choose to ignore.
+     */
+    if (err->kind == ERROR_DEADLOCK || err->kind == ERROR_NO_MEMORY)
+        refuse(err);
+    else
+        notice("%s", err->text);
+}
+
+static void deliver_record(const struct launch_record *record, const char *kernel)
+{
+    char path[PATH_MAX];
+    struct error err;
+    if (!record)
+        softgpu_private_refuse("the host has too little memory to profile %s", kernel);
+    else if (session_path(path, SESSION_LAUNCHES) && !record_append(path, *record, kernel, &err))
+        refuse(&err);
+}
+
+/* The device's threads do not exist in a child. */
+static void disown_after_fork(void)
+{
+    state = CUDA_ERROR_NOT_INITIALIZED;
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+/* A profile should count the kernels that the program did not wait for. */
+static void settle_at_exit(void)
+{
+    if (state == CUDA_SUCCESS)
+        device_settle(&the_device);
+}
+
+static bool device_is_hidden(void)
+{
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    return visible && strncmp(visible, "GPU-", 4) != 0 &&
+           !(visible[0] == '0' && (!visible[1] || visible[1] == ','));
+}
+
+static void start(void)
+{
+    static struct counting_observer counter;
+    const char *gpu = getenv(SESSION_GPU), *threads = getenv(SESSION_THREADS),
+               *tool = getenv(SESSION_TOOL), *simd = getenv(SESSION_SIMD);
+    bool profiles = tool && !strcmp(tool, "profile");
+    counter = counting_observer(deliver_record);
+    struct device_options options = {
+        gpu ? gpu : DEFAULT_GPU, simd && *simd ? simd : NULL,
+        threads ? (unsigned)MIN(strtoul(threads, NULL, 10), MAX_THREADS) : 0,
+        profiles ? &counter.observer : NULL, report_fault};
+    struct error err;
+    if (device_is_hidden()) {
+        state = CUDA_ERROR_NO_DEVICE;
+    } else if (!device_init(&the_device, &options, &err)) {
+        state = refuse(&err);
+    } else {
+        reset_limits();
+        pthread_atfork(NULL, NULL, disown_after_fork);
+        if (profiles)
+            atexit(settle_at_exit);
+        state = CUDA_SUCCESS;
+    }
+}
+
+CUresult cuInit(unsigned flags)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    REQUIRE(flags == 0);
+    pthread_once(&once, start);
+    return state;
+}
+
+CUresult check_initialised(void)
+{
+    return state == CUDA_SUCCESS ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+    REQUIRE(version);
+    *version = CUDA_VERSION;
+    return CUDA_SUCCESS;
+}
+
+void *handle_create(struct pool *pool)
+{
+    pthread_mutex_lock(&lock);
+    struct handle *handle = pool->spare;
+    if (handle) {
+        pool->spare = handle->next_spare;
+        memset(handle + 1, 0, pool->size - sizeof *handle);
+    } else if ((handle = calloc(1, pool->size))) {
+        handle->next_made = pool->made;
+        pool->made = handle;
+    }
+    if (handle)
+        handle->pool = pool;
+    pthread_mutex_unlock(&lock);
+    return handle;
+}
+
+void handle_destroy(struct pool *pool, void *object)
+{
+    struct handle *handle = object;
+    pthread_mutex_lock(&lock);
+    handle->pool = NULL;
+    handle->next_spare = pool->spare;
+    pool->spare = handle;
+    pthread_mutex_unlock(&lock);
+}

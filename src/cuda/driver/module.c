@@ -1,0 +1,195 @@
+/* Modules, and the kernels and variables in them. */
+#include "base/host.h"
+#include "cuda/driver/driver.h"
+#include "cuda/image.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+struct CUmod_st {
+    struct handle handle;
+    struct arena arena;
+    struct image image;
+    struct module *module;
+    struct map functions;
+};
+
+static struct pool modules = {.size = sizeof(struct CUmod_st)},
+                   functions = {.size = sizeof(struct CUfunc_st)};
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+struct loading {
+    CUmodule module;
+    struct bytes bytes;
+    const char *name;
+};
+
+static void read_image(struct job *job, void *context)
+{
+    const struct loading *loading = context;
+    image_read(job, &loading->module->image, loading->bytes, loading->name,
+               gpu_architecture(&the_device.gpu));
+}
+
+static void unload(CUmodule module)
+{
+    for (struct kernel *kernel = module->module ? module->module->kernels : NULL; kernel;
+         kernel = kernel->next) {
+        CUfunction function = map_get(&module->functions, &kernel, sizeof(void *));
+        if (function)
+            handle_destroy(&functions, function);
+    }
+    if (module->module)
+        module_unload(module->module);
+    arena_free(&module->arena);
+    handle_destroy(&modules, module);
+}
+
+void unload_all_modules(void)
+{
+    pthread_mutex_lock(&lock);
+    for (struct handle *handle = modules.made; handle; handle = handle->next_made)
+        if (handle->pool)
+            unload((CUmodule)handle);
+    pthread_mutex_unlock(&lock);
+}
+
+static CUresult load(CUmodule *result, struct bytes bytes, const char *name)
+{
+    TRY(check_context());
+    REQUIRE(result && bytes.start);
+    CUmodule module = handle_create(&modules);
+    if (!module)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    struct error err;
+    const struct image *image = &module->image;
+    if (!job_run(&module->arena, &err, read_image, &(struct loading){module, bytes, name}) ||
+        !(module->module =
+              module_load(&the_device, image->sources.items, image->sources.count, &err))) {
+        unload(module);
+        return refuse(&err);
+    }
+    if (image->older_ptx)
+        notice("%s has newer code only as a cubin, so its PTX for compute_%u runs instead; code "
+               "under __CUDA_ARCH__ may differ from a card's",
+               name, image->older_ptx);
+    *result = module;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    Dl_info owner = {0};
+    bool is_in_file = dladdr(image, &owner) && owner.dli_fname && *owner.dli_fname;
+    return load(module, (struct bytes){image, SIZE_MAX},
+                is_in_file ? owner.dli_fname : "a module in memory");
+}
+
+CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image)
+{
+    return cuModuleLoadData(module, image);
+}
+
+CUresult cuModuleLoad(CUmodule *module, const char *path)
+{
+    TRY(check_context());
+    REQUIRE(path);
+    struct error err;
+    size_t size;
+    char *contents = host_read_file(path, PTX_MAX_BYTES, &size, &err);
+    if (!contents) {
+        notice("%s", err.text);
+        return CUDA_ERROR_FILE_NOT_FOUND;
+    }
+    CUresult result = load(module, (struct bytes){(const uint8_t *)contents, size}, path);
+    free(contents);
+    return result;
+}
+
+static CUresult check_module(CUmodule module)
+{
+    TRY(check_context());
+    return handle_check(&modules, module);
+}
+
+CUresult cuModuleUnload(CUmodule module)
+{
+    TRY(check_initialised());
+    TRY(handle_check(&modules, module));
+    device_synchronize(&the_device);
+    pthread_mutex_lock(&lock);
+    unload(module);
+    pthread_mutex_unlock(&lock);
+    return CUDA_SUCCESS;
+}
+
+struct finding {
+    CUmodule module;
+    struct kernel *kernel;
+    CUfunction function;
+};
+
+static void warn_of_uncertain_fusion(const struct kernel *kernel)
+{
+    struct error place = {0};
+    if (!kernel->program->uncertain.mnemonic)
+        return;
+    insn_append_place(&kernel->program->uncertain, &place);
+    notice("%.600s may round differently from a card: if ptxas unrolls one of its loops, a product "
+           "fuses with the next iteration's add.\n"
+           "  The product is at %s.\n  Write it with __fmul_rn or fmaf, or put #pragma unroll 1 on "
+           "the loop, to fix the bits.",
+           kernel->name, place.text);
+}
+
+static void find_handle(struct job *job, void *context)
+{
+    struct finding *finding = context;
+    struct kernel *kernel = finding->kernel;
+    void **slot = map_slot(job, &finding->module->functions, &kernel, sizeof(void *));
+    if ((finding->function = *slot) || !(finding->function = *slot = handle_create(&functions)))
+        return;
+    finding->function->kernel = kernel;
+    finding->function->module = finding->module;
+    warn_of_uncertain_fusion(kernel);
+    const uint32_t *registers = map_get(&finding->module->image.registers, kernel->symbol->name,
+                                        strlen(kernel->symbol->name));
+    if ((kernel->knows_registers = registers != NULL))
+        kernel->registers = *registers;
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+{
+    TRY(check_module(module));
+    REQUIRE(function && name);
+    struct error err;
+    pthread_mutex_lock(&lock);
+    struct finding finding = {module, module_kernel(module->module, name, &err), NULL};
+    if (finding.kernel)
+        job_run(&module->arena, &err, find_handle, &finding);
+    pthread_mutex_unlock(&lock);
+    if (!finding.kernel)
+        return err.kind ? refuse(&err) : CUDA_ERROR_NOT_FOUND;
+    *function = finding.function;
+    return *function ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *size, CUmodule module, const char *name)
+{
+    TRY(check_module(module));
+    REQUIRE(name);
+    const struct ptx_symbol *variable = module_variable(module->module, name);
+    if (!variable)
+        return CUDA_ERROR_NOT_FOUND;
+    if (address)
+        *address = variable->address;
+    if (size)
+        *size = variable->size;
+    return CUDA_SUCCESS;
+}
+
+CUresult check_function(CUfunction function)
+{
+    TRY(check_context());
+    return handle_check(&functions, function);
+}

@@ -1,0 +1,137 @@
+/* The device, and the context that the runtime makes for it. */
+#include "cuda/runtime/runtime.h"
+
+#include <pthread.h>
+#include <stddef.h>
+
+static CUcontext primary;
+
+static void retain_primary(void)
+{
+    cuDevicePrimaryCtxRetain(&primary, 0);
+}
+
+static CUresult use_primary(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, retain_primary);
+    return cuCtxSetCurrent(primary);
+}
+
+CUresult enter_runtime(void)
+{
+    CUcontext current = NULL;
+    CUresult result = cuInit(0);
+    if (!result)
+        result = cuCtxGetCurrent(&current);
+    return result || current ? result : use_primary();
+}
+
+cudaError_t cudaGetDeviceCount(int *count)
+{
+    REQUIRE(count);
+    *count = 0;
+    TRY(cuInit(0));
+    return remember(cuDeviceGetCount(count));
+}
+
+cudaError_t cudaSetDevice(int ordinal)
+{
+    CUdevice device;
+    TRY(cuInit(0));
+    TRY(cuDeviceGet(&device, ordinal));
+    return remember(use_primary());
+}
+
+cudaError_t cudaDriverGetVersion(int *version)
+{
+    return remember(cuDriverGetVersion(version));
+}
+
+cudaError_t cudaRuntimeGetVersion(int *version)
+{
+    REQUIRE(version);
+    *version = CUDART_VERSION;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceFlags(unsigned *flags)
+{
+    int active;
+    TRY(cuInit(0));
+    TRY(cuDevicePrimaryCtxGetState(0, flags, &active));
+    *flags |= cudaDeviceMapHost;
+    return cudaSuccess;
+}
+
+// clang-format off
+FORWARD(cudaGetDevice, cuDeviceGet(device, 0), int *device)
+FORWARD(cudaChooseDevice, wanted ? cuDeviceGet(device, 0) : CUDA_ERROR_INVALID_VALUE, int *device, const struct cudaDeviceProp *wanted)
+FORWARD(cudaSetDeviceFlags, cuDevicePrimaryCtxSetFlags(0, flags), unsigned flags)
+FORWARD(cudaInitDevice, cuDevicePrimaryCtxSetFlags(device, use & cudaInitDeviceFlagsAreValid ? flags : 0), int device, unsigned flags, unsigned use)
+FORWARD(cudaDeviceSynchronize, cuCtxSynchronize(), void)
+FORWARD(cudaDeviceReset, cuDevicePrimaryCtxReset(0), void)
+FORWARD(cudaDeviceGetAttribute, cuDeviceGetAttribute(value, (CUdevice_attribute)attribute, device), int *value, enum cudaDeviceAttr attribute, int device)
+FORWARD(cudaDeviceGetLimit, cuCtxGetLimit(value, (CUlimit)limit), size_t *value, enum cudaLimit limit)
+FORWARD(cudaDeviceSetLimit, cuCtxSetLimit((CUlimit)limit, value), enum cudaLimit limit, size_t value)
+FORWARD(cudaDeviceGetCacheConfig, cuCtxGetCacheConfig((CUfunc_cache *)preference), enum cudaFuncCache *preference)
+FORWARD(cudaDeviceSetCacheConfig, cuCtxSetCacheConfig((CUfunc_cache)preference), enum cudaFuncCache preference)
+FORWARD(cudaDeviceGetStreamPriorityRange, cuCtxGetStreamPriorityRange(least, greatest), int *least, int *greatest)
+FORWARD(cudaDeviceGetPCIBusId, cuDeviceGetPCIBusId(id, size, device), char *id, int size, int device)
+FORWARD(cudaDeviceGetByPCIBusId, cuDeviceGetByPCIBusId(device, id), int *device, const char *id)
+FORWARD(cudaDeviceCanAccessPeer, cuDeviceCanAccessPeer(can, device, peer), int *can, int device, int peer)
+FORWARD(cudaCtxResetPersistingL2Cache, cuCtxResetPersistingL2Cache(), void)
+// clang-format on
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags)
+{
+    CUdevice device;
+    TRY(enter_runtime());
+    TRY(cuDeviceGet(&device, peer));
+    return remember(cuCtxEnablePeerAccess(primary, flags));
+}
+
+/* Banks are four bytes wide, whatever is asked for. */
+FORWARD(cudaDeviceSetSharedMemConfig,
+        width <= cudaSharedMemBankSizeEightByte ? cudaSuccess : cudaErrorInvalidValue,
+        enum cudaSharedMemConfig width)
+
+cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *width)
+{
+    TRY(enter_runtime());
+    REQUIRE(width);
+    *width = cudaSharedMemBankSizeFourByte;
+    return cudaSuccess;
+}
+
+/* A profile covers the whole run. */
+EXPORT FORWARD(cudaProfilerStart, cudaSuccess, void) EXPORT
+    FORWARD(cudaProfilerStop, cudaSuccess, void)
+
+#define PROPERTY(field, attribute)                                                                 \
+    {offsetof(struct cudaDeviceProp, field), sizeof(((struct cudaDeviceProp *)0)->field),          \
+     CU_DEVICE_ATTRIBUTE_##attribute},
+        static const struct property {
+    size_t offset, size;
+    CUdevice_attribute attribute;
+} properties[] = {
+#include "cuda/runtime/properties.def"
+};
+
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *answer, int device)
+{
+    TRY(cuInit(0));
+    REQUIRE(answer);
+    struct cudaDeviceProp all = {0};
+    TRY(cuDeviceGetName(all.name, sizeof all.name, device));
+    TRY(cuDeviceGetUuid(&all.uuid, device));
+    TRY(cuDeviceTotalMem(&all.totalGlobalMem, device));
+    for (const struct property *property = properties; property < properties + COUNT_OF(properties);
+         property++) {
+        int value = 0; /* if the description leaves it out */
+        cuDeviceGetAttribute(&value, property->attribute, device);
+        memcpy((char *)&all + property->offset, &(int64_t){value}, property->size);
+    }
+    *answer = all;
+    return cudaSuccess;
+}

@@ -1,0 +1,111 @@
+/* Pointing a statically linked runtime at us.
+ *
+ * nvcc links the runtime statically by default, so there is no import to interpose. But its entry
+ * points stay in the symbol table, and we overwrite the start of each with a jump to ours. That
+ * must happen before the object's constructors register their kernels. Every shared object's _init
+ * calls __gmon_start__ just before those, also under dlopen, and the return address names the
+ * object. The executable is done from our own constructor, since -pg gives it a hook of its own. */
+#include "base/elf.h"
+#include "cuda/private.h"
+#include "cuda/runtime/exports.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#ifdef __x86_64__
+
+enum { JUMP_SIZE = 13, FUNCTION_ALIGNMENT = 16 };
+
+static int compare_names(const void *name, const void *entry)
+{
+    return strcmp(name, ((const struct export *)entry)->name);
+}
+
+/* The runtime's own internal functions show that these names are its, and not a look-alike's. */
+static bool has_static_runtime(const struct elf_symbols *symbols)
+{
+    static const char marker[] = "\0libcudart_static_";
+    return symbols->names.size &&
+           memmem(symbols->names.start, symbols->names.size, marker, sizeof marker - 1);
+}
+
+static bool write_jump(uint8_t *code, const void *target)
+{
+    uint8_t jump[JUMP_SIZE] = {0x49, 0xbb, [10] = 0x41, 0xff,
+                               0xe3}; /* movabs r11, target; jmp r11 */
+    memcpy(jump + 2, &target, sizeof target);
+    size_t skipped = (uintptr_t)code % (uintptr_t)sysconf(_SC_PAGESIZE);
+    if (mprotect(code - skipped, skipped + JUMP_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC))
+        return false;
+    memcpy(code, jump, sizeof jump);
+    mprotect(code - skipped, skipped + JUMP_SIZE, PROT_READ | PROT_EXEC);
+    return true;
+}
+
+static void redirect_symbols(const struct elf_symbols *symbols, uintptr_t base, const char *path)
+{
+    for (size_t i = 0; i < symbols->count; i++) {
+        Elf64_Sym symbol = elf_symbol(symbols, i);
+        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
+            continue;
+        const struct export *ours = bsearch(bytes_string(symbols->names, symbol.st_name), exports,
+                                            export_count, sizeof *exports, compare_names);
+        /* A shorter function is followed by padding. */
+        if (!ours || (symbol.st_size < JUMP_SIZE && symbol.st_value % FUNCTION_ALIGNMENT))
+            continue;
+        if (!write_jump((uint8_t *)(base + symbol.st_value),
+                        ours->function)) { // NOLINT(performance-no-int-to-ptr)
+            notice(
+                "cannot redirect the static CUDA runtime in %s (%s); build it with -cudart shared",
+                path, strerror(errno));
+            return;
+        }
+    }
+}
+
+static void redirect_object(const char *path, uintptr_t base)
+{
+    int before = errno, file = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    void *contents = file >= 0 && fstat(file, &status) == 0
+                         ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0)
+                         : MAP_FAILED;
+    if (file >= 0)
+        close(file);
+    if (contents != MAP_FAILED) {
+        struct elf elf;
+        struct elf_symbols symbols =
+            elf_open(&elf, (struct bytes){contents, (size_t)status.st_size})
+                ? elf_symbols(&elf)
+                : (struct elf_symbols){0};
+        if (has_static_runtime(&symbols))
+            redirect_symbols(&symbols, base, path);
+        munmap(contents, (size_t)status.st_size);
+    }
+    errno = before;
+}
+
+EXPORT void __gmon_start__(void) // NOLINT(bugprone-reserved-identifier)
+{
+    Dl_info info;
+    struct link_map *object;
+    if (dladdr1(__builtin_return_address(0), &info, (void **)&object, RTLD_DL_LINKMAP) &&
+        *object->l_name)
+        redirect_object(object->l_name, object->l_addr);
+}
+
+__attribute__((constructor)) static void redirect_executable(void)
+{
+    /* Started as "ld.so program", the process's own file is the loader. */
+    const char *path = getauxval(AT_BASE) ? "/proc/self/exe" : program_invocation_name;
+    redirect_object(path, _r_debug.r_map->l_addr);
+}
+
+#endif

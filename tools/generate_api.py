@@ -1,0 +1,104 @@
+#!/usr/bin/env python3
+"""Write the lists that the CUDA libraries are built from, out of the toolkit's own files.
+
+usage: generate_api.py INCLUDE_FOLDER LIBCUDART OUTPUT_FOLDER
+"""
+
+import ctypes
+import json
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+DRIVER_HEADERS = ["cuda.h", "cudaProfiler.h", "cudaGL.h", "cudaEGL.h", "cudaVDPAU.h"]
+PER_THREAD = re.compile(r"_pt(sz|ds)$")
+
+
+def read_code(path: Path) -> str:
+    """A header without its comments; empty if this toolkit lacks it."""
+    text = path.read_text(errors="replace") if path.exists() else ""
+    return re.sub(r"/\*.*?\*/|//[^\n]*", "", text, flags=re.DOTALL)
+
+
+def driver_symbols(include: Path) -> set[str]:
+    code = "\n".join(read_code(include / name) for name in DRIVER_HEADERS)
+    symbols = set(re.findall(r"CUDAAPI\s+(cu[A-Z]\w*)\s*\(", code))
+    symbols |= set(re.findall(r"#\s*define\s+cu\w+\s+(cu[A-Z]\w*)\s*$", code, flags=re.MULTILINE))
+    for suffix, name in re.findall(r"__CUDA_API_(PTSZ|PTDS)\((cu\w+)\)", code):
+        symbols |= {name, f"{name}_{suffix.lower()}"}
+    return symbols | {PER_THREAD.sub("", name) for name in symbols}
+
+
+def runtime_symbols(library: Path) -> set[str]:
+    listing = subprocess.run(
+        ["nm", "-D", "--defined-only", library], capture_output=True, text=True, check=True
+    )
+    symbols = set(re.findall(r" T (_*cuda\w+)", listing.stdout))
+    return symbols | {PER_THREAD.sub("", name) for name in symbols}
+
+
+def definitions(symbols: set[str]) -> Iterator[str]:
+    """Sorted, so that a function comes before its per-thread twin and can be searched for."""
+    for name in sorted(symbols):
+        base = PER_THREAD.sub("", name)
+        yield f"API({name})" if base == name else f"PER_THREAD({name}, {base})"
+
+
+def versions(include: Path, symbols: set[str]) -> Iterator[str]:
+    """Which symbol cuGetProcAddress gives for a name, from which CUDA version on."""
+    since: dict[str, set[int]] = defaultdict(set)
+    for header in sorted(include.glob("cuda*Typedefs.h")):
+        for name, version in re.findall(r"\*\s*PFN_(cu\w+?)_v(\d{4,})\)", read_code(header)):
+            since[name].add(int(version))
+    for name, numbers in sorted(since.items()):
+        forms = [name, *(f"{name}_v{n}" for n in range(2, 10))]
+        forms = [form for form in forms if form in symbols]
+        # The newest version goes with the newest symbol.
+        pairs = list(zip(sorted(numbers, reverse=True), reversed(forms), strict=False))
+        for number, form in reversed(pairs):
+            twins = [form + end for end in ("_ptsz", "_ptds") if form + end in symbols]
+            yield f"VERSION({name}, {number}, {form}, {twins[0] if twins else form})"
+
+
+def enumerators(code: str, prefix: str) -> list[tuple[str, int]]:
+    return [(name, int(n)) for name, n in re.findall(rf"\b({prefix})\s*=\s*(\d+)", code)]
+
+
+def errors(names: list[tuple[str, int]], library: Path) -> Iterator[str]:
+    """Programs print these texts, so they are NVIDIA's own. Asking for them needs no driver."""
+    describe = ctypes.CDLL(str(library)).cudaGetErrorString
+    describe.restype = ctypes.c_char_p
+    for name, code in names:
+        yield f'ERROR({code}, "{name}", {json.dumps(describe(code).decode())})'
+
+
+def write(path: Path, lines: Iterable[str]) -> None:
+    partial = path.with_suffix(".partial")
+    partial.write_text("".join(f"{line}\n" for line in lines))
+    partial.replace(path)
+
+
+def main() -> None:
+    include, library, output = (Path(argument) for argument in sys.argv[1:])
+    cuda_h = read_code(include / "cuda.h")
+    symbols = driver_symbols(include)
+    write(output / "driver_api.def", [*definitions(symbols), *versions(include, symbols)])
+    write(output / "runtime_api.def", definitions(runtime_symbols(library)))
+    driver_errors = enumerators(cuda_h, r"CUDA_SUCCESS|CUDA_ERROR_\w+")
+    write(output / "driver_errors.def", errors(driver_errors, library))
+    runtime_errors = enumerators(read_code(include / "driver_types.h"), r"cudaSuccess|cudaError\w+")
+    write(output / "runtime_errors.def", errors(runtime_errors, library))
+    write(
+        output / "attributes.def",
+        (
+            f'ATTRIBUTE({number}, "{name.removeprefix("CU_DEVICE_ATTRIBUTE_").lower()}")'
+            for name, number in enumerators(cuda_h, r"CU_DEVICE_ATTRIBUTE_\w+")
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()
