@@ -1,0 +1,52 @@
+"""Build CUDA programs for the tests and benchmarks, and cache what nvcc makes."""
+
+import functools
+import hashlib
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("SOFTGPU_BUILD", ROOT / "build"))
+SOFTGPU = BUILD / "bin" / "softgpu"
+LIBRARIES = BUILD / "lib" / "softgpu"
+NVCC = (ROOT / ".tools" / "cuda" / "bin" / "nvcc").resolve()
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "softgpu-nvcc"
+
+
+@functools.cache
+def nvcc_version() -> bytes:
+    return subprocess.run([NVCC, "--version"], capture_output=True, check=True).stdout
+
+
+def stated_flags(source: Path) -> list[str]:
+    """The flags on a program's first line: // nvcc: FLAGS"""
+    stated = re.match(r"// nvcc:(.*)", source.read_text())
+    return shlex.split(stated[1]) if stated else []
+
+
+def included_text(source: Path) -> bytes:
+    text = source.read_bytes()
+    names = re.findall(rb'#include "(.*?)"', text)
+    return text + b"".join(included_text(source.parent / os.fsdecode(name)) for name in names)
+
+
+def build(source: Path, flags: Sequence[str] | None = None, others: Sequence[Path] = ()) -> Path:
+    """Compile with the given flags, or else the stated ones, and return the output file."""
+    words = list(stated_flags(source) if flags is None else flags)
+    digest = hashlib.sha256(nvcc_version() + repr([source.name, *words]).encode())
+    for path in (source, *others):
+        digest.update(included_text(path))
+    output = CACHE / digest.hexdigest()[:20] / source.stem
+    if not output.exists():
+        output.parent.mkdir(parents=True, exist_ok=True)
+        partial = output.with_suffix(f".{os.getpid()}")
+        # Our driver library stands in for the toolkit's stub, which its PyPI packages lack.
+        driver = [f"-L{LIBRARIES}"] if "-lcuda" in words else []
+        command = [NVCC, source.name, *others, *words, *driver, "-w", "-o", partial]
+        subprocess.run([str(word) for word in command], cwd=source.parent, check=True)
+        partial.replace(output)
+    return output
