@@ -93,7 +93,8 @@ static struct bytes contents_of(struct reader *r, const struct entry *entry)
 /* What the options that ptxas was given let it do. */
 static enum optimisation read_options(struct job *job, struct bytes options)
 {
-    static const char *const plain[] = {" -O0 ", " -O 0 ", " --opt-level 0 ", " -g ", " --device-debug "};
+    static const char *const plain[] = {" -O0 ", " -O 0 ", " --opt-level 0 ", " -g ",
+                                        " --device-debug "};
     char *words = NEW(job, char, options.size + 3), *end = words;
     for (size_t i = 0; i <= options.size + 1; i++) {
         char c = i && i <= options.size ? (char)options.start[i - 1] : ' ';
@@ -103,12 +104,13 @@ static enum optimisation read_options(struct job *job, struct bytes options)
             *end++ = ' ';
     }
     for (size_t i = 0; i < COUNT_OF(plain); i++)
- if (strstr(words, plain[i]))
- return OPTIMISE_NOTHING;
- return strstr(words, "-fmad false ") ? OPTIMISE_WITHOUT_FUSING : OPTIMISE_FULLY;
+        if (strstr(words, plain[i]))
+            return OPTIMISE_NOTHING;
+    return strstr(words, "-fmad false ") ? OPTIMISE_WITHOUT_FUSING : OPTIMISE_FULLY;
 }
 
-static void add_source(struct reader *r, struct bytes text, bool nul_is_newline, enum optimisation optimisation)
+static void add_source(struct reader *r, struct bytes text, bool nul_is_newline,
+                       enum optimisation optimisation)
 {
     size_t size = nul_is_newline || !text.size ? text.size
                                                : strnlen((const char *)text.start,

@@ -50,7 +50,8 @@ void device_reset(struct device *device)
 uint64_t device_cycles(struct device *device)
 {
     if (device->observer)
-        return device->observed_cycles += CYCLES_PER_OBSERVED_READ;
+        return atomic_fetch_add(&device->observed_cycles, CYCLES_PER_OBSERVED_READ) +
+               CYCLES_PER_OBSERVED_READ;
     return (uint64_t)((uint128)(host_nanoseconds() - device->epoch) *
                       (unsigned)device->gpu.clock_khz / 1000000);
 }

@@ -9,9 +9,9 @@
 /* A register known to equal another value. */
 struct fact {
     struct value same;
-    uint32_t block;          /* where that holds, by its first position; 0 for everywhere */
-    uint32_t version;        /* of the other register */
-    uint32_t writes;         /* to this one so far */
+    uint32_t block;       /* where that holds, by its first position; 0 for everywhere */
+    uint32_t version;     /* of the other register */
+    uint32_t writes;      /* to this one so far */
     enum opcode function; /* it is this function of `argument`, everywhere */
     struct value argument;
 };
@@ -103,17 +103,23 @@ static bool optimises(const struct folder *p)
 
 static bool is_single(const struct folder *p, const struct value *value)
 {
-    return value->kind == VALUE_REGISTER && value->index < p->fact_count && p->f->registers.items[value->index].is_single;
+    return value->kind == VALUE_REGISTER && value->index < p->fact_count &&
+           p->f->registers.items[value->index].is_single;
 }
 
-/* With .ftz, ptxas makes rcp(rcp(x)) into x, and rcp(ex2(x)) into ex2(-x) if nothing else needs it. */
+/* With .ftz, ptxas makes rcp(rcp(x)) into x, and rcp(ex2(x)) into ex2(-x) if nothing else needs it.
+ */
 static bool simplify_reciprocal(struct folder *p, const struct insn *in)
 {
     struct function *f = p->f;
     const struct value *x = &in->src[0], *result = &in->dst[0];
-    if ((in->op != OP_rcp && in->op != OP_ex2) || in->types[0] != TYPE_f32 || !has(in, MOD_ftz) || !optimises(p))
+    if ((in->op != OP_rcp && in->op != OP_ex2) || in->types[0] != TYPE_f32 || !has(in, MOD_ftz) ||
+        !optimises(p))
         return false;
-    const struct fact *inner = x->kind == VALUE_REGISTER && x->index < p->fact_count && in->op == OP_rcp ? &p->facts[x->index] : NULL;
+    const struct fact *inner =
+        x->kind == VALUE_REGISTER && x->index < p->fact_count && in->op == OP_rcp
+            ? &p->facts[x->index]
+            : NULL;
     if (inner && inner->argument.kind && inner->function == OP_rcp) {
         keep_move(p, in, *result, inner->argument);
         return true;

@@ -63,14 +63,16 @@ static bool is_single(const struct fuser *p, const struct value *value)
 
 static bool is_constant(const struct fuser *p, const struct value *value)
 {
-    return value->kind == VALUE_CONSTANT || value->kind == VALUE_PARAMETER || (value->kind == VALUE_REGISTER && p->is_constant[value->index]);
+    return value->kind == VALUE_CONSTANT || value->kind == VALUE_PARAMETER ||
+           (value->kind == VALUE_REGISTER && p->is_constant[value->index]);
 }
 
 /* ptxas expands these with a branch, which ends its basic block. */
 static bool hides_branch(const struct insn *in)
 {
     enum type type = in->types[0];
-    return (in->op >= OP_fdiv && in->op <= OP_fsqrt) || ((in->op == OP_div || in->op == OP_rem) && type != TYPE_u32) ||
+    return (in->op >= OP_fdiv && in->op <= OP_fsqrt) ||
+           ((in->op == OP_div || in->op == OP_rem) && type != TYPE_u32) ||
            (in->op == OP_rsqrt && type == TYPE_f64 && !has(in, MOD_ftz));
 }
 
@@ -83,13 +85,17 @@ static bool passes_on(const struct insn *in, unsigned source, bool *negates)
         return in->op == OP_mov || in->op == OP_fneg;
     const struct value *factor = &in->src[1 - source];
     *negates = factor->bits & format_sign(f);
-    return factor->kind == VALUE_CONSTANT && format_bits(f) >= 32 && format_magnitude(f, factor->bits) == format_one(f) && !has(in, MOD_sat);
+    return factor->kind == VALUE_CONSTANT && format_bits(f) >= 32 &&
+           format_magnitude(f, factor->bits) == format_one(f) && !has(in, MOD_sat);
 }
 
-static bool can_fuse(const struct fuser *p, const struct insn *in, const struct note *note, unsigned i, struct term term)
+static bool can_fuse(const struct fuser *p, const struct insn *in, const struct note *note,
+                     unsigned i, struct term term)
 {
-    return is_add(in) && i < 2 && is_alike(in, term.product) && (!i || note->terms[0].product != term.product) &&
-           (term.product->reaches_far || term.product->stretch == p->stretch) && !(term.behind_flushing_neg && i && in->op == OP_fsub);
+    return is_add(in) && i < 2 && is_alike(in, term.product) &&
+           (!i || note->terms[0].product != term.product) &&
+           (term.product->reaches_far || term.product->stretch == p->stretch) &&
+           !(term.behind_flushing_neg && i && in->op == OP_fsub);
 }
 
 /* Returns what the instruction's result holds. */
@@ -108,17 +114,22 @@ static struct term note_insn(struct fuser *p, struct insn *in, struct note *note
             note->terms[i] = term;
             product->uses += !term.behind_flushing_neg;
             product->used_directly |= !term.behind_flushing_neg;
-        } else if (!in->guard.kind && passes_on(in, i, &negates) && (in->op == OP_mov ? whole : is_alike(in, product))) {
+        } else if (!in->guard.kind && passes_on(in, i, &negates) &&
+                   (in->op == OP_mov ? whole : is_alike(in, product))) {
             bool flushes = in->op == OP_fneg && has(in, MOD_ftz) && !term.behind_flushing_neg;
-            passed = (struct term){product, term.negated != negates, term.behind_flushing_neg || flushes};
+            passed = (struct term){product, term.negated != negates,
+                                   term.behind_flushing_neg || flushes};
             product->uses += flushes;
         } else {
             *(term.behind_flushing_neg ? &product->escapes_negated : &product->spoiled) = true;
         }
     }
-    if (in->op != OP_fmul || !may_contract(in) || has(in, MOD_sat) || in->guard.kind || passes_on(in, 0, &negates) || passes_on(in, 1, &negates))
+    if (in->op != OP_fmul || !may_contract(in) || has(in, MOD_sat) || in->guard.kind ||
+        passes_on(in, 0, &negates) || passes_on(in, 1, &negates))
         return passed;
-    note->product = (struct product){in, .stretch = p->stretch, .reaches_far = is_constant(p, &in->src[0]) || is_constant(p, &in->src[1])};
+    note->product =
+        (struct product){in, .stretch = p->stretch,
+                         .reaches_far = is_constant(p, &in->src[0]) || is_constant(p, &in->src[1])};
     return (struct term){.product = &note->product};
 }
 
@@ -138,7 +149,9 @@ static void leave_block(struct fuser *p, struct basic_block *block)
     EACH_ITEM(in, block->insns) {
         for (unsigned i = 0; i < 2 && may_unroll && is_add(in); i++) {
             const struct value *source = &in->src[i];
-            const struct product *product = source->kind == VALUE_REGISTER && !is_single(p, source) ? p->held[source->index].product : NULL;
+            const struct product *product = source->kind == VALUE_REGISTER && !is_single(p, source)
+                                                ? p->held[source->index].product
+                                                : NULL;
             if (product && !product->spoiled && is_alike(in, product) && !p->f->uncertain.mnemonic)
                 p->f->uncertain = *product->mul;
         }
@@ -154,13 +167,16 @@ static void note_block(struct fuser *p, struct basic_block *block, struct note *
     for (uint32_t i = 0; i < block->insns.count; i++) {
         struct insn *in = &block->insns.items[i];
         struct term result = note_insn(p, in, &notes[i]);
-        bool reads_constant = (in->op == OP_fneg || (in->op == OP_ld && in->space == SPACE_CONST)) && is_constant(p, &in->src[0]);
+        bool reads_constant =
+            (in->op == OP_fneg || (in->op == OP_ld && in->space == SPACE_CONST)) &&
+            is_constant(p, &in->src[0]);
         p->stretch += hides_branch(in);
         for (const struct value *dst = in->dst; dst < in->dst + in->dst_count; dst++) {
             if (!dst->kind)
                 continue;
             p->held[dst->index] = result;
-            p->is_constant[dst->index] = reads_constant && is_single(p, dst) && (in->op == OP_fneg || in->src[0].kind == VALUE_CONSTANT);
+            p->is_constant[dst->index] = reads_constant && is_single(p, dst) &&
+                                         (in->op == OP_fneg || in->src[0].kind == VALUE_CONSTANT);
             if (result.product && dst->live_out && !is_single(p, dst))
                 result.product->outlives_block = true;
         }
@@ -170,9 +186,12 @@ static void note_block(struct fuser *p, struct basic_block *block, struct note *
 
 static bool is_candidate(const struct product *product, bool only_single_uses)
 {
-    if (!product || product->spoiled || product->outlives_block || (product->escapes_negated && product->used_directly))
+    if (!product || product->spoiled || product->outlives_block ||
+        (product->escapes_negated && product->used_directly))
         return false;
-    return only_single_uses ? product->uses == 1 : !product->passed_over || type_element_bits(product->mul->types[0]) == 16;
+    return only_single_uses
+               ? product->uses == 1
+               : !product->passed_over || type_element_bits(product->mul->types[0]) == 16;
 }
 
 static void choose(struct note *note, bool only_single_uses)
@@ -197,7 +216,8 @@ static struct insn fused_insn(struct function *f, const struct insn *add, const 
 {
     int which = note->fused_term - 1;
     struct term term = note->terms[which];
-    struct value sources[] = {term.product->factors[0], term.product->factors[1], add->src[1 - which]};
+    struct value sources[] = {term.product->factors[0], term.product->factors[1],
+                              add->src[1 - which]};
     bool subtracts = add->op == OP_fsub;
     sources[0].negated = term.negated != (subtracts && which == 1);
     sources[2].negated = subtracts && which == 0;
@@ -216,7 +236,8 @@ static void rewrite(struct function *f, struct basic_block *block, struct note *
         const struct insn *in = &insns.items[i];
         for (unsigned factor = 0; notes[i].product.fused && factor < 2; factor++) {
             struct value copy = notes[i].product.factors[factor] = new_register(f, in->types[0]);
-            APPEND(f->job, block->insns, DERIVE(f, in, OP_mov, in->types[0], copy, in->src[factor]));
+            APPEND(f->job, block->insns,
+                   DERIVE(f, in, OP_mov, in->types[0], copy, in->src[factor]));
         }
         APPEND(f->job, block->insns, notes[i].fused_term ? fused_insn(f, in, &notes[i]) : *in);
     }
@@ -225,7 +246,8 @@ static void rewrite(struct function *f, struct basic_block *block, struct note *
 void fuse(struct function *f)
 {
     find_liveness(f);
-    struct fuser p = {f, NEW(f->job, struct term, f->registers.count), NEW(f->job, bool, f->registers.count), 0};
+    struct fuser p = {f, NEW(f->job, struct term, f->registers.count),
+                      NEW(f->job, bool, f->registers.count), 0};
     uint32_t end = f->blocks.items[f->blocks.count - 1].last;
     struct note *notes = NEW(f->job, struct note, end); /* by position */
     EACH_ITEM(block, f->blocks)

@@ -10,9 +10,9 @@ static struct function *compile_function(struct builder *builder, const struct p
     fold(f);
     remove_dead_code(f);
     if (symbol->module->optimisation == OPTIMISE_FULLY)
- fuse(f);
- fold(f);
- remove_dead_code(f);
+        fuse(f);
+    fold(f);
+    remove_dead_code(f);
     allocate_registers(f);
     return f;
 }

@@ -6,50 +6,56 @@
 #include <stdio.h>
 
 /* X(name in JSON, label in text). docs/profile.md defines them. */
-#define INSTRUCTION_COUNTERS(X)                                                                    \
-    X(tensor_instructions, "tensor cores")                                                         \
-    X(fp64_instructions, "CUDA cores, fp64")                                                       \
-    X(fp32_instructions, "CUDA cores, fp32")                                                       \
-    X(half_instructions, "CUDA cores, fp16 and bf16")                                              \
-    X(int_instructions, "CUDA cores, integer and logic")                                           \
-    X(convert_instructions, "conversions")                                                         \
-    X(sfu_instructions, "special function unit")                                                   \
-    X(lsu_instructions, "load/store unit")                                                         \
+// clang-format off
+#define INSTRUCTION_COUNTERS(X) \
+    X(tensor_instructions, "tensor cores") \
+    X(fp64_instructions, "CUDA cores, fp64") \
+    X(fp32_instructions, "CUDA cores, fp32") \
+    X(half_instructions, "CUDA cores, fp16 and bf16") \
+    X(int_instructions, "CUDA cores, integer and logic") \
+    X(convert_instructions, "conversions") \
+    X(sfu_instructions, "special function unit") \
+    X(lsu_instructions, "load/store unit") \
     X(control_instructions, "branches and barriers")
-#define TENSOR_COUNTERS(X)                                                                         \
-    X(tensor_fp64_flops, "tensor cores, fp64")                                                     \
-    X(tensor_tf32_flops, "tensor cores, tf32")                                                     \
-    X(tensor_fp16_flops, "tensor cores, fp16")                                                     \
-    X(tensor_bf16_flops, "tensor cores, bf16")                                                     \
-    X(tensor_fp8_flops, "tensor cores, fp8")                                                       \
-    X(tensor_int8_ops, "tensor cores, int8")                                                       \
-    X(tensor_int4_ops, "tensor cores, int4")                                                       \
+#define TENSOR_COUNTERS(X) \
+    X(tensor_fp64_flops, "tensor cores, fp64") \
+    X(tensor_tf32_flops, "tensor cores, tf32") \
+    X(tensor_fp16_flops, "tensor cores, fp16") \
+    X(tensor_bf16_flops, "tensor cores, bf16") \
+    X(tensor_fp8_flops, "tensor cores, fp8") \
+    X(tensor_int8_ops, "tensor cores, int8") \
+    X(tensor_int4_ops, "tensor cores, int4") \
     X(tensor_binary_ops, "tensor cores, binary")
-#define FLOP_COUNTERS(X)                                                                           \
-    X(fp64_flops, "CUDA cores, fp64")                                                              \
-    X(fp32_flops, "CUDA cores, fp32")                                                              \
-    X(fp16_flops, "CUDA cores, fp16")                                                              \
+#define FLOP_COUNTERS(X) \
+    X(fp64_flops, "CUDA cores, fp64") \
+    X(fp32_flops, "CUDA cores, fp32") \
+    X(fp16_flops, "CUDA cores, fp16") \
     X(bf16_flops, "CUDA cores, bf16")
-#define OPERATION_COUNTERS(X)                                                                      \
-    TENSOR_COUNTERS(X)                                                                             \
-    FLOP_COUNTERS(X) X(sfu_ops, "special function unit")                                           \
-        X(int_ops, "CUDA cores, integer and logic")
-#define MEMORY_COUNTERS(X)                                                                         \
-    X(global_load_bytes, "global loads, bytes")                                                    \
-    X(global_load_sectors, "global loads, 32-byte sectors")                                        \
-    X(global_store_bytes, "global stores, bytes")                                                  \
-    X(global_store_sectors, "global stores, 32-byte sectors")                                      \
-    X(global_atomic_bytes, "global atomics, bytes")                                                \
-    X(global_atomic_sectors, "global atomics, 32-byte sectors")                                    \
-    X(shared_load_bytes, "shared loads, bytes")                                                    \
-    X(shared_store_bytes, "shared stores, bytes")                                                  \
-    X(shared_wavefronts, "shared wavefronts")                                                      \
-    X(shared_bank_conflicts, "shared bank conflicts")                                              \
-    X(local_bytes, "local memory, bytes")                                                          \
+#define OPERATION_COUNTERS(X) \
+    TENSOR_COUNTERS(X) \
+    FLOP_COUNTERS(X) \
+    X(sfu_ops, "special function unit") \
+    X(int_ops, "CUDA cores, integer and logic")
+#define MEMORY_COUNTERS(X) \
+    X(global_load_bytes, "global loads, bytes") \
+    X(global_load_sectors, "global loads, 32-byte sectors") \
+    X(global_store_bytes, "global stores, bytes") \
+    X(global_store_sectors, "global stores, 32-byte sectors") \
+    X(global_atomic_bytes, "global atomics, bytes") \
+    X(global_atomic_sectors, "global atomics, 32-byte sectors") \
+    X(shared_load_bytes, "shared loads, bytes") \
+    X(shared_store_bytes, "shared stores, bytes") \
+    X(shared_wavefronts, "shared wavefronts") \
+    X(shared_bank_conflicts, "shared bank conflicts") \
+    X(local_bytes, "local memory, bytes") \
     X(constant_bytes, "constant loads, bytes")
-#define COUNTERS(X)                                                                                \
-    X(warp_instructions, "")                                                                       \
-    X(thread_instructions, "") INSTRUCTION_COUNTERS(X) OPERATION_COUNTERS(X) MEMORY_COUNTERS(X)
+#define COUNTERS(X) \
+    X(warp_instructions, "") \
+    X(thread_instructions, "") \
+    INSTRUCTION_COUNTERS(X) \
+    OPERATION_COUNTERS(X) \
+    MEMORY_COUNTERS(X)
+// clang-format on
 
 #define COUNTER_ID(name, label) COUNTER_##name,
 enum counter { COUNTERS(COUNTER_ID) COUNTER_COUNT };

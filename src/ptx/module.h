@@ -61,11 +61,11 @@ struct ptx_function {
 enum optimisation { OPTIMISE_NOTHING, OPTIMISE_WITHOUT_FUSING, OPTIMISE_FULLY };
 
 struct ptx_module {
-    const char *name;   /* for messages */
-    const char *end;    /* of the text */
-    unsigned version;   /* 90 for 9.0 */
-    unsigned target;    /* 90 for sm_90 */
-    char target_suffix; /* 'a', 'f' or 0 */
+    const char *name;               /* for messages */
+    const char *end;                /* of the text */
+    unsigned version;               /* 90 for 9.0 */
+    unsigned target;                /* 90 for sm_90 */
+    char target_suffix;             /* 'a', 'f' or 0 */
     enum optimisation optimisation; /* the loader may lower it */
     struct map names, files;
     LIST(struct ptx_symbol *) symbols;

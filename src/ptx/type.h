@@ -6,27 +6,41 @@
 enum type_class { CLASS_BITS, CLASS_UNSIGNED, CLASS_SIGNED, CLASS_FLOAT, CLASS_PREDICATE };
 
 /* name, class, bits in all, elements packed in them, format */
-#define TYPES(X)                                                                                   \
-    X(pred, PREDICATE, 1, 1, NULL)                                                                 \
-    X(b1, BITS, 1, 1, NULL)                                                                        \
-    X(b8, BITS, 8, 1, NULL) X(b16, BITS, 16, 1, NULL) X(b32, BITS, 32, 1, NULL)                    \
-        X(b64, BITS, 64, 1, NULL) X(b128, BITS, 128, 1, NULL) X(u2, UNSIGNED, 2, 1, NULL)          \
-            X(u4, UNSIGNED, 4, 1, NULL) X(u8, UNSIGNED, 8, 1, NULL) X(u16, UNSIGNED, 16, 1, NULL)  \
-                X(u32, UNSIGNED, 32, 1, NULL) X(u64, UNSIGNED, 64, 1, NULL)                        \
-                    X(s2, SIGNED, 2, 1, NULL) X(s4, SIGNED, 4, 1, NULL) X(s8, SIGNED, 8, 1, NULL)  \
-                        X(s16, SIGNED, 16, 1, NULL) X(s32, SIGNED, 32, 1, NULL)                    \
-                            X(s64, SIGNED, 64, 1, NULL) X(u16x2, UNSIGNED, 32, 2, NULL)            \
-                                X(s16x2, SIGNED, 32, 2, NULL) X(e4m3, FLOAT, 8, 1, &FORMAT_E4M3)   \
-                                    X(e4m3x2, FLOAT, 16, 2, &FORMAT_E4M3)                          \
-                                        X(e5m2, FLOAT, 8, 1, &FORMAT_E5M2) X(e5m2x2, FLOAT, 16, 2, \
-                                                                             &FORMAT_E5M2)         \
-                                            X(f16, FLOAT, 16, 1, &FORMAT_F16) X(f16x2, FLOAT, 32,  \
-                                                                                2, &FORMAT_F16)    \
-                                                X(bf16, FLOAT, 16, 1, &FORMAT_BF16)                \
-                                                    X(bf16x2, FLOAT, 32, 2, &FORMAT_BF16)          \
-                                                        X(tf32, FLOAT, 32, 1, &FORMAT_TF32)        \
-                                                            X(f32, FLOAT, 32, 1, &FORMAT_F32)      \
-                                                                X(f64, FLOAT, 64, 1, &FORMAT_F64)
+// clang-format off
+#define TYPES(X) \
+    X(pred, PREDICATE, 1, 1, NULL) \
+    X(b1, BITS, 1, 1, NULL) \
+    X(b8, BITS, 8, 1, NULL) \
+    X(b16, BITS, 16, 1, NULL) \
+    X(b32, BITS, 32, 1, NULL) \
+    X(b64, BITS, 64, 1, NULL) \
+    X(b128, BITS, 128, 1, NULL) \
+    X(u2, UNSIGNED, 2, 1, NULL) \
+    X(u4, UNSIGNED, 4, 1, NULL) \
+    X(u8, UNSIGNED, 8, 1, NULL) \
+    X(u16, UNSIGNED, 16, 1, NULL) \
+    X(u32, UNSIGNED, 32, 1, NULL) \
+    X(u64, UNSIGNED, 64, 1, NULL) \
+    X(s2, SIGNED, 2, 1, NULL) \
+    X(s4, SIGNED, 4, 1, NULL) \
+    X(s8, SIGNED, 8, 1, NULL) \
+    X(s16, SIGNED, 16, 1, NULL) \
+    X(s32, SIGNED, 32, 1, NULL) \
+    X(s64, SIGNED, 64, 1, NULL) \
+    X(u16x2, UNSIGNED, 32, 2, NULL) \
+    X(s16x2, SIGNED, 32, 2, NULL) \
+    X(e4m3, FLOAT, 8, 1, &FORMAT_E4M3) \
+    X(e4m3x2, FLOAT, 16, 2, &FORMAT_E4M3) \
+    X(e5m2, FLOAT, 8, 1, &FORMAT_E5M2) \
+    X(e5m2x2, FLOAT, 16, 2, &FORMAT_E5M2) \
+    X(f16, FLOAT, 16, 1, &FORMAT_F16) \
+    X(f16x2, FLOAT, 32, 2, &FORMAT_F16) \
+    X(bf16, FLOAT, 16, 1, &FORMAT_BF16) \
+    X(bf16x2, FLOAT, 32, 2, &FORMAT_BF16) \
+    X(tf32, FLOAT, 32, 1, &FORMAT_TF32) \
+    X(f32, FLOAT, 32, 1, &FORMAT_F32) \
+    X(f64, FLOAT, 64, 1, &FORMAT_F64)
+// clang-format on
 
 #define TYPE_ID(name, ...) TYPE_##name,
 enum __attribute__((packed)) type { TYPE_NONE, TYPES(TYPE_ID) TYPE_COUNT };

@@ -64,7 +64,8 @@ CUresult cuEventRecord(CUevent event, CUstream handle)
     struct stream *stream;
     TRY(find_stream(handle, &stream));
     TRY(handle_check(&events, event));
-    struct stamp stamp = {event, event->recording = ++recordings};
+    struct stamp stamp = {event, atomic_fetch_add(&recordings, 1) + 1};
+    event->recording = stamp.recording;
     struct mark mark;
     TRY(submit(stream, &(struct work){WORK_NOTE, stamp_time, &stamp, sizeof stamp, {0}}, &mark));
     pthread_mutex_lock(&marks_lock);

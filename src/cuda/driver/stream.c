@@ -101,7 +101,7 @@ CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priori
     }
     made->flags = flags;
     made->priority = CLAMP(priority, HIGHEST_PRIORITY, 0);
-    made->id = ++last_id;
+    made->id = atomic_fetch_add(&last_id, 1) + 1;
     *handle = made;
     return CUDA_SUCCESS;
 }

@@ -287,12 +287,12 @@ HANDLER(test_space)
         uint64_t address = read_lane(w, &in->src[0], lane);
         enum space space = address_space(address);
         struct allocation found;
-        if (in->space == SPACE_CONST && memory_find(w->memory, address, &found) &&
+        if (in->space <= SPACE_CONST && memory_find(w->memory, address, &found) &&
             found.kind == MEMORY_INTERNAL && found.flags)
             space = SPACE_CONST;
+        /* The parameters lie within the global window. */
         inside |=
-            (uint32_t)(space == in->space ||
-                       (space == SPACE_PARAM && in->space == SPACE_GLOBAL) /* as constants are */)
+            (uint32_t)(space == in->space || (space == SPACE_PARAM && in->space == SPACE_GLOBAL))
             << lane;
     }
     write_predicate(w, op->d, inside);

@@ -103,6 +103,15 @@ static void multiply_fp8(struct operands *x, struct tile tile)
         x->sums[i] = add_rounded(tile.d_format, products[i], c_format, x->sums[i]);
 }
 
+/* The unit has no f16 result from an f32 sum, so the card converts afterwards. */
+static void multiply_then_narrow(struct operands *x, struct tile tile)
+{
+    tile.d_format = &FORMAT_F32;
+    run_tile(x, &tile);
+    for (unsigned i = 0; i < x->m * x->n; i++)
+        x->sums[i] = (uint32_t)format_convert(&FORMAT_F16, &FORMAT_F32, ROUND_NEAREST, x->sums[i]);
+}
+
 static void multiply(const struct gpu *gpu, struct operands *x)
 {
     const struct insn *in = x->insn;
@@ -137,6 +146,8 @@ static void multiply(const struct gpu *gpu, struct operands *x)
                             x->sums};
         if (type_bits(a_type) == 8)
             multiply_fp8(x, tile);
+        else if (tile.c_format == &FORMAT_F32 && tile.d_format == &FORMAT_F16)
+            multiply_then_narrow(x, tile);
         else
             run_tile(x, &tile);
     }

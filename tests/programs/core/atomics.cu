@@ -56,21 +56,17 @@ template <class T, class Op> void one(const char *label, Op op, u64 mask)
             return EXPR;                                                                           \
         }                                                                                          \
     };
-OP(add_u32, u32, atomicAdd(p, v))
-OP(sub_s32, int, atomicSub(p, v)) OP(add_u64, u64, atomicAdd(p, v))
-    OP(min_s32, int, atomicMin(p, v)) OP(max_u32, u32, atomicMax(p, v))
-        OP(min_u64, u64, atomicMin(p, v)) OP(max_s64, s64, atomicMax(p, v)) OP(inc_u32, u32,
-                                                                               atomicInc(p, v))
-            OP(dec_u32, u32, atomicDec(p, v)) OP(and_b32, u32, atomicAnd(p, v)) OP(or_b64, u64,
-                                                                                   atomicOr(p, v))
-                OP(xor_b32, u32, atomicXor_block(p, v)) OP(exch_b32, u32, atomicExch_system(p, v))
-                    OP(exch_b64, u64, atomicExch(p, v)) OP(cas_b16, u16, atomicCAS(p, v, (u16)~v))
-                        OP(cas_b32, u32, atomicCAS(p, v, ~v)) OP(cas_b64, u64, atomicCAS(p, v, ~v))
-                            OP(add_f32, float, atomicAdd(p, v)) OP(add_f64, double, atomicAdd(p, v))
-                                OP(add_f16, __half, atomicAdd(p, v))
-                                    OP(add_f16x2, __half2, atomicAdd(p, v))
-                                        OP(add_bf16, __nv_bfloat16, atomicAdd(p, v))
-                                            OP(add_bf16x2, __nv_bfloat162, atomicAdd(p, v))
+// clang-format off
+OP(add_u32, u32, atomicAdd(p, v)) OP(sub_s32, int, atomicSub(p, v)) OP(add_u64, u64, atomicAdd(p, v))
+OP(min_s32, int, atomicMin(p, v)) OP(max_u32, u32, atomicMax(p, v)) OP(min_u64, u64, atomicMin(p, v)) OP(max_s64, s64, atomicMax(p, v))
+OP(inc_u32, u32, atomicInc(p, v)) OP(dec_u32, u32, atomicDec(p, v))
+OP(and_b32, u32, atomicAnd(p, v)) OP(or_b64, u64, atomicOr(p, v)) OP(xor_b32, u32, atomicXor_block(p, v))
+OP(exch_b32, u32, atomicExch_system(p, v)) OP(exch_b64, u64, atomicExch(p, v))
+OP(cas_b16, u16, atomicCAS(p, v, (u16)~v)) OP(cas_b32, u32, atomicCAS(p, v, ~v)) OP(cas_b64, u64, atomicCAS(p, v, ~v))
+OP(add_f32, float, atomicAdd(p, v)) OP(add_f64, double, atomicAdd(p, v))
+OP(add_f16, __half, atomicAdd(p, v)) OP(add_f16x2, __half2, atomicAdd(p, v))
+OP(add_bf16, __nv_bfloat16, atomicAdd(p, v)) OP(add_bf16x2, __nv_bfloat162, atomicAdd(p, v))
+// clang-format on
 #define ONE(NAME, MASK) one<NAME::type>("atom " #NAME, NAME(), MASK)
 
                                                 __global__

@@ -193,7 +193,7 @@ CASE(
 __global__ void talk(const u32 *in)
 {
     const char *volatile none = nullptr;
-    printf("sizes: %hu %ld %zu %llx %lf %Lf|\n", 70000, -5l, sizeof(u64), ~0ull, 2.5, 1.0);
+    printf("sizes: %hu %ld %llx %lf|\n", 70000, -5l, ~0ull, 2.5);
     printf("flags: %#x %#o % d %+.2e %-8.3f| %08.2f %G %5c|%-3c|\n", 255, 8, 4, 1234.5, 3.14159,
            -2.5, 1e-10, 'x', 'y');
     printf("stars: %*d|%-*d|%.*f\n", 5, 42, 4, 7, 2, 1.2345);

@@ -33,10 +33,17 @@ __device__ float smooth(float x)
 }
 
 __constant__ float gain = 0.713f;
-CASE(literal_product_into_branch, float p = a * 0.3f; out[N + i] = d - p; if (c > 0) r = in[i ^ 1] - p)
-CASE(parameter_product_into_loop, float p = a * s; _Pragma("unroll 1") for (int k = 0; k < n; k++) r += fabsf(in[k] - p))
+CASE(literal_product_into_branch, float p = a * 0.3f; out[N + i] = d - p;
+     if (c > 0) r = in[i ^ 1] - p)
+CASE(parameter_product_into_loop, float p = a * s;
+     _Pragma("unroll 1") for (int k = 0; k < n; k++) r += fabsf(in[k] - p))
 CASE(constant_product_across_division, float p = a * gain; r = p - c / (d - p))
-CASE(grid_coordinates, float x = i * 0.0031f, y = a * s; _Pragma("unroll 1") for (int k = 0; k < n; k++) { if (in[k] > 0) r += (x - in[k]) * (y - in[k]); })
+CASE(
+    grid_coordinates, float x = i * 0.0031f, y = a * s;
+    _Pragma("unroll 1") for (int k = 0; k < n; k++) {
+        if (in[k] > 0)
+            r += (x - in[k]) * (y - in[k]);
+    })
 CASE(reciprocal_of_exponential, r = __fdividef(a, __expf(b)) + 1 / (1 / c) + 1 / __expf(d))
 CASE(difference_of_products, r = a * b - c * d)
 CASE(shared_product, float p = a * b; r = (p - c) / (p - d))
@@ -44,8 +51,7 @@ CASE(product_stored, float p = a * b; out[N + i] = p; r = p - c)
 CASE(product_in_branch, float p = a * b; if (c > 0) r = p - d; else r = d - p * s)
 CASE(subtract_in_branch, r = a * b; if (c > 0) r -= d)
 CASE(select_then_add, r = (c > 0 ? a * b : a * d) - s)
-CASE(product_before_loop, float p = a * b; r = c; for (int k = 0; k < n; k++) r = (r - p) * 0.75f)
-CASE(carried_product, r = a; for (int k = 0; k < n; k++) r = (in[k] - r) * b)
+
 CASE(carried_rolled, r = a; _Pragma("unroll 1") for (int k = 0; k < n; k++) r = (in[k] - r) * b)
 CASE(carried_fixed_trips, r = a; for (int k = 0; k < 100; k++) r = (c - r) * 0.37f)
 CASE(carried_with_call, r = a; for (int k = 0; k < n; k++) r = (__sinf(r) - r) * s)

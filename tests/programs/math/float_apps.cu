@@ -28,18 +28,17 @@ template <class T> void check(const char *label, void (*kernel)(const T *, T *),
     printf("%s: usual=%016llx extreme=%016llx\n", label, fnv(&out[0], USUAL * sizeof(T)),
            fnv(&out[USUAL], 128 * sizeof(T)));
 }
-#define FUNCTIONS(X)                                                                               \
-    X(exp, (x), -80, 80)                                                                           \
-    X(exp2, (x), -120, 120) X(exp10, (x), -30, 30) X(expm1, (x), -4, 4) X(log, (x), 0, 1000)       \
-        X(log2, (x), 0, 1000) X(log10, (x), 0, 1000) X(log1p, (x), 0, 8) X(sin, (x), -100, 100)    \
-            X(cos, (x), -100, 100) X(tan, (x), -10, 10) X(sinpi, (x), -8, 8) X(asin, (x), -1, 1)   \
-                X(acos, (x), -1, 1) X(atan, (x), -20, 20) X(sinh, (x), -12, 12)                    \
-                    X(cosh, (x), -12, 12) X(tanh, (x), -6, 6) X(asinh, (x), -50, 50)               \
-                        X(erf, (x), -4, 4) X(erfc, (x), -3, 9) X(erfinv, (x), -1, 1)               \
-                            X(normcdf, (x), -6, 6) X(lgamma, (x), 0, 40) X(tgamma, (x), 0, 20)     \
-                                X(cbrt, (x), -900, 900) X(rsqrt, (x), 0, 500) X(sqrt, (x), 0, 500) \
-                                    X(pow, (x, y), 0, 12) X(atan2, (x, y), -9, 9)                  \
-                                        X(hypot, (x, y), -99, 99) X(fmod, (x, y), -99, 99)
+// clang-format off
+#define FUNCTIONS(X) \
+    X(exp, (x), -80, 80) X(exp2, (x), -120, 120) X(exp10, (x), -30, 30) X(expm1, (x), -4, 4) \
+    X(log, (x), 0, 1000) X(log2, (x), 0, 1000) X(log10, (x), 0, 1000) X(log1p, (x), 0, 8) \
+    X(sin, (x), -100, 100) X(cos, (x), -100, 100) X(tan, (x), -10, 10) X(sinpi, (x), -8, 8) \
+    X(asin, (x), -1, 1) X(acos, (x), -1, 1) X(atan, (x), -20, 20) X(sinh, (x), -12, 12) \
+    X(cosh, (x), -12, 12) X(tanh, (x), -6, 6) X(asinh, (x), -50, 50) X(erf, (x), -4, 4) \
+    X(erfc, (x), -3, 9) X(erfinv, (x), -1, 1) X(normcdf, (x), -6, 6) X(lgamma, (x), 0, 40) \
+    X(tgamma, (x), 0, 20) X(cbrt, (x), -900, 900) X(rsqrt, (x), 0, 500) X(sqrt, (x), 0, 500) \
+    X(pow, (x, y), 0, 12) X(atan2, (x, y), -9, 9) X(hypot, (x, y), -99, 99) X(fmod, (x, y), -99, 99)
+// clang-format on
 #define KERNEL(T, F, ARGS)                                                                         \
     __global__ void call_##F(const T *in, T *out)                                                  \
     {                                                                                              \

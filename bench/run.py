@@ -1,0 +1,62 @@
+#!/usr/bin/env python3
+"""Measure softgpu's speed and memory on this machine. Each figure is the median of five runs."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tools"))
+from cuda_build import ROOT, SOFTGPU, build
+
+RUNS = 5
+
+
+@dataclass
+class Run:
+    figure: float  # what the workload prints
+    seconds: float
+    peak_bytes: float
+
+
+def run_once(program: Path, workload: str, threads: int) -> Run:
+    start = time.perf_counter()
+    command = [str(SOFTGPU), "run", f"--threads={threads}", str(program), workload]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        printed = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{workload} failed")
+    return Run(float(printed), time.perf_counter() - start, usage.ru_maxrss * 1024)
+
+
+def measure(source: str, workload: str, threads: int = 1) -> Run:
+    program = build(ROOT / "bench" / source)
+    runs = [run_once(program, workload, threads) for _ in range(RUNS)]
+    return Run(
+        statistics.median(run.figure for run in runs),
+        statistics.median(run.seconds for run in runs),
+        statistics.median(run.peak_bytes for run in runs),
+    )
+
+
+def show(label: str, value: float, unit: str) -> None:
+    print(f"{label:52}{value:12,.2f} {unit}", flush=True)
+
+
+def main() -> None:
+    show("exact f16 mma.sync GEMM, one thread", measure("kernels.cu", "mma").figure, "GFLOP/s")
+    one, two = (measure("kernels.cu", "compute_bound", threads).figure for threads in (1, 2))
+    show("compute-bound kernel, two threads against one", one / two, "x")
+    small, large = (measure("kernels.cu", name, 2) for name in ("vector_add", "many_blocks"))
+    show("vector add, start to exit", small.seconds * 1e3, "ms")
+    for label, run in (("vector add", small), ("ten million blocks", large)):
+        show(f"{label}, memory beyond its data", (run.peak_bytes - run.figure) / 1e6, "MB")
+
+
+if __name__ == "__main__":
+    main()
