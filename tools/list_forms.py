@@ -217,7 +217,7 @@ def accepted(forms: list[str]) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "forms.ptx"
         path.write_text(head + "".join(form.split("|", 1)[1] + "\n" for form in forms) + "bad;}")
-        command = [NVCC.parent / "ptxas", "-arch=sm_90", path, "-o", path.with_suffix(".o")]
+        command = [f"{NVCC.parent}/ptxas", "-arch=sm_90", str(path), "-o", f"{path}.o"]
         errors = subprocess.run(command, capture_output=True, text=True, check=False).stderr
     lines = {int(line) - 5 for line in re.findall(r"line (\d+); (?:error|fatal)", errors)}
     if "fatal   : Parsing error" in errors and min(lines) < len(forms):

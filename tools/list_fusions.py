@@ -21,7 +21,7 @@ def program(kind: str, flush: bool) -> str:
     values = [f"{letter}{i}" for i in range(INPUTS)]
     unused: list[str] = []
     seen: set[tuple[str, ...]] = set()
-    statements = []
+    statements: list[str] = []
     operations = ["mul"] * 5 + ["add"] * 4 + ["sub"] * 3 + ["neg", "mul.rn", "add.rn"]
     operations += ["div.full", "div.approx", "rcp.approx"] if kind == "f32" else []
     if kind in ("f32", "f64") and rng.random() < 0.5:  # these hide a branch

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <time.h>
 
 uint64_t host_nanoseconds(void)
@@ -116,4 +117,11 @@ char *host_demangle(const char *symbol)
         name = cxa_demangle ? cxa_demangle(mangled, NULL, NULL, NULL) : NULL;
     }
     return name ? name : strdup(symbol);
+}
+
+unsigned host_thread_count(void)
+{
+    struct stat folder;
+    return stat("/proc/self/task", &folder) || folder.st_nlink < 2 ? 0
+                                                                   : (unsigned)folder.st_nlink - 2;
 }

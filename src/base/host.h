@@ -8,6 +8,9 @@ uint64_t host_nanoseconds(void);
 /* The processors that this process may run on. */
 unsigned host_processors(void);
 
+/* The threads of this process, or 0 if that cannot be told. */
+unsigned host_thread_count(void);
+
 /* Starts a detached thread that takes none of the program's signals and computes in the default
  * floating-point mode, whatever the program has set. */
 bool host_start_thread(const char *name, void (*work)(void *), void *context);

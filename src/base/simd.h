@@ -39,6 +39,7 @@ typedef X86_VEC(i) x86_int;
 #define VECTOR_OF(bytes_per_lane) __attribute__((vector_size((bytes_per_lane)*VEC_LANES)))
 typedef uint32_t vu32 VECTOR_OF(4);
 typedef int32_t vi32 VECTOR_OF(4);
+typedef int16_t vi16 VECTOR_OF(4); /* twice as many lanes */
 typedef float vf32 VECTOR_OF(4);
 typedef double vf64 VECTOR_OF(4); /* half as many lanes */
 
@@ -68,6 +69,7 @@ VECTOR_FUNCTION(vf64, vec_fma64(vf64 a, vf64 b, vf64 c), X86(fmadd_pd)(a, b, c),
 VECTOR_FUNCTION(vf32, vec_sqrt(vf32 a), X86(sqrt_ps)(a), sqrtf(a[i]))
 VECTOR_FUNCTION(vf64, vec_sqrt64(vf64 a), X86(sqrt_pd)(a), sqrt(a[i]))
 VECTOR_FUNCTION(vi32, vec_max(vi32 a, vi32 b), X86(max_epi32)((x86_int)a, (x86_int)b), MAX(a[i], b[i]))
+VECTOR_FUNCTION(vi16, vec_max16(vi16 a, vi16 b), X86(max_epi16)((x86_int)a, (x86_int)b), MAX(a[i], b[i]))
 VECTOR_FUNCTION(vi32, vec_min(vi32 a, vi32 b), X86(min_epi32)((x86_int)a, (x86_int)b), MIN(a[i], b[i]))
 VECTOR_FUNCTION(vu32, vec_umax(vu32 a, vu32 b), X86(max_epu32)((x86_int)a, (x86_int)b), MAX(a[i], b[i]))
 VECTOR_FUNCTION(vu32, vec_umin(vu32 a, vu32 b), X86(min_epu32)((x86_int)a, (x86_int)b), MIN(a[i], b[i]))

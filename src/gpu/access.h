@@ -1,6 +1,8 @@
 /* Checked access to memory, lane by lane. This is the general way; units/span.h is the fast one. */
 #pragma once
 
+#include "gpu/grid.h"
+#include "gpu/memory.h"
 #include "gpu/observer.h"
 
 struct places {
@@ -30,3 +32,12 @@ bool access_resolve_shared(struct warp *w, const struct op *op, const struct acc
 /* Bytes at any generic address, for one lane. Returns false after a fault. */
 bool access_read(struct warp *w, const struct op *op, unsigned lane, uint64_t address, void *to,
                  size_t size);
+
+/* The start of a range that one thread moves at once; NULL after a fault. In global memory the
+ * range is cut to what is contiguous on the host. */
+uint8_t *access_range(struct warp *w, const struct op *op, unsigned lane, struct range *range);
+bool access_is_aligned(struct warp *w, const struct op *op, unsigned lane, uint64_t address,
+                       uint32_t alignment, enum direction direction);
+
+/* The shared memory of the block that an address names; of size 0 if there is no such block. */
+struct region access_shared_region(const struct cluster *cluster, uint64_t address);

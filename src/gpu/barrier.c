@@ -47,6 +47,36 @@ void cluster_arrive(struct warp *w)
     release_cluster_if_complete(cluster);
 }
 
+enum { WARPGROUP = 4 };
+
+static void release_warpgroup(const struct warp *member)
+{
+    const struct block *block = member->block;
+    uint32_t first = member->index / WARPGROUP * WARPGROUP,
+             end = MIN(first + WARPGROUP, block->warp_count), complete = UINT32_MAX;
+    for (uint32_t i = first; i < end; i++)
+        if (block->warps[i]->status != WARP_EXITED)
+            complete = MIN(complete, block->warps[i]->wgmma_groups);
+    for (uint32_t i = first; i < end; i++)
+        if (block->warps[i]->status == WARP_AT_WARPGROUP &&
+            block->warps[i]->wgmma_awaited <= complete)
+            block->warps[i]->status = WARP_READY;
+}
+
+void warpgroup_commit(struct warp *w)
+{
+    w->wgmma_groups++;
+    w->block->uses_wgmma = true;
+    release_warpgroup(w);
+}
+
+void warpgroup_wait(struct warp *w, uint32_t newest)
+{
+    w->wgmma_awaited = w->wgmma_groups - MIN(newest, w->wgmma_groups);
+    w->status = WARP_AT_WARPGROUP;
+    release_warpgroup(w);
+}
+
 void block_warp_exited(struct warp *w)
 {
     struct block *block = w->block;
@@ -57,6 +87,8 @@ void block_warp_exited(struct warp *w)
     block->live_warps--;
     cluster->live_warps--;
     cluster->progressed = true;
+    if (block->uses_wgmma)
+        release_warpgroup(w);
     EACH_LANE(number, block->barriers_in_use)
         if (block->barriers[number].arrived)
             release_if_complete(block, &block->barriers[number]);

@@ -20,6 +20,16 @@ void block_thread_index(const struct block *block, uint32_t thread, uint32_t ind
     unflatten(thread, block->cluster->grid->launch.block, index);
 }
 
+static uint32_t cluster_extent(const struct launch *launch, unsigned axis)
+{
+    return MAX(launch->cluster[axis], 1);
+}
+
+static uint32_t clusters_along(const struct launch *launch, unsigned axis)
+{
+    return launch->cluster[0] ? launch->grid[axis] / launch->cluster[axis] : launch->grid[axis];
+}
+
 static uint64_t launch_value(const struct grid *grid, enum special special)
 {
     const struct launch *launch = &grid->launch;
@@ -29,8 +39,10 @@ static uint64_t launch_value(const struct grid *grid, enum special special)
     switch (special) {
     case SPECIAL_ntid_x ... SPECIAL_ntid_z: return launch->block[special - SPECIAL_ntid_x];
     case SPECIAL_nctaid_x ... SPECIAL_nctaid_z: return launch->grid[special - SPECIAL_nctaid_x];
-    case SPECIAL_nclusterid_x ... SPECIAL_nclusterid_z: return launch->grid[special - SPECIAL_nclusterid_x];
-    case SPECIAL_cluster_nctaid_x ... SPECIAL_cluster_nctaid_z: case SPECIAL_cluster_nctarank: return 1;
+    case SPECIAL_nclusterid_x ... SPECIAL_nclusterid_z: return clusters_along(launch, special - SPECIAL_nclusterid_x);
+    case SPECIAL_cluster_nctaid_x ... SPECIAL_cluster_nctaid_z:     return cluster_extent(launch, special - SPECIAL_cluster_nctaid_x);
+    case SPECIAL_cluster_nctarank: return cluster_blocks(launch);
+    case SPECIAL_is_explicit_cluster: return launch->cluster[0] ? ALL_LANES : 0;
     case SPECIAL_nwarpid: return (uint64_t)gpu->sm_threads / WARP_SIZE;
     case SPECIAL_nsmid: return (uint64_t)gpu->sm_count;
     case SPECIAL_gridid: return grid->id;
@@ -39,7 +51,7 @@ static uint64_t launch_value(const struct grid *grid, enum special special)
     case SPECIAL_reserved_smem_offset_end: case SPECIAL_reserved_smem_offset_cap: return RESERVED_SHARED_BYTES;
     case SPECIAL_envreg1: return grid->workspace >> 32;
     case SPECIAL_envreg2: return (uint32_t)grid->workspace;
-    case SPECIAL_dynamic_shared: return program->dynamic_shared;
+    case SPECIAL_aggr_smem_size: return program->dynamic_shared + launch->dynamic_shared_bytes;
     default: return 0;
     }
     // clang-format on
@@ -50,13 +62,21 @@ uint64_t special_value(const struct grid *grid, const struct block *block, uint3
 {
     if (!block)
         return launch_value(grid, special);
-    uint32_t index[3], own = 1U << thread % WARP_SIZE;
+    const struct launch *launch = &grid->launch;
+    uint32_t index[3], own = 1U << thread % WARP_SIZE, rank = block->shared_start >> RANK_SHIFT;
     // clang-format off
     switch (special) {
     case SPECIAL_tid_x ... SPECIAL_tid_z: block_thread_index(block, thread, index); return index[special - SPECIAL_tid_x];
     case SPECIAL_ctaid_x ... SPECIAL_ctaid_z: return block->index[special - SPECIAL_ctaid_x];
-    case SPECIAL_clusterid_x ... SPECIAL_clusterid_z: return block->index[special - SPECIAL_clusterid_x];
-    case SPECIAL_smid: return block->cluster->number % (uint64_t)grid->device->gpu.sm_count;
+    case SPECIAL_clusterid_x ... SPECIAL_clusterid_z: 
+        return block->index[special - SPECIAL_clusterid_x] / cluster_extent(launch, special - SPECIAL_clusterid_x);
+    case SPECIAL_cluster_ctaid_x ... SPECIAL_cluster_ctaid_z:
+        return block->index[special - SPECIAL_cluster_ctaid_x] % cluster_extent(launch, special - SPECIAL_cluster_ctaid_x);
+    case SPECIAL_cluster_ctarank: return rank;
+    case SPECIAL_shared: return block->shared_start;
+    case SPECIAL_dynamic_shared: return block->shared_start + launch->kernel->program->dynamic_shared;
+    case SPECIAL_smid: 
+        return (block->cluster->number * block->cluster->block_count + rank) % (uint64_t)grid->device->gpu.sm_count;
     case SPECIAL_laneid: return thread % WARP_SIZE;
     case SPECIAL_warpid: return thread / WARP_SIZE;
     case SPECIAL_lanemask_eq: return own;
@@ -119,7 +139,8 @@ static struct warp *create_warp(struct block *block, uint32_t index, uint8_t *co
     EACH_ITEM(value, program->specials)
         EACH_LANE(lane, special_table[value->index].lifetime == PER_THREAD ? ALL_LANES : 0)
             write_lane(w, value, lane,
-                       special_value(grid, block, index * WARP_SIZE + lane, value->index));
+                       special_value(grid, block, index * WARP_SIZE + lane, value->index) +
+                           value->bits);
     return w;
 }
 
@@ -141,13 +162,14 @@ static bool create_block(struct block *block, uint8_t *constants)
 
 struct cluster *cluster_create(const struct grid *grid, uint8_t *constants, struct error *error)
 {
-    uint32_t count = 1;
+    uint32_t count = cluster_blocks(&grid->launch);
     struct cluster *cluster = calloc(1, sizeof *cluster + count * sizeof(struct block));
     if (!cluster)
         return NULL;
     *cluster = (struct cluster){.grid = grid, .error = error, .block_count = count};
     for (uint32_t rank = 0; rank < count; rank++) {
         cluster->blocks[rank].cluster = cluster;
+        cluster->blocks[rank].shared_start = rank << RANK_SHIFT;
         if (!create_block(&cluster->blocks[rank], constants)) {
             cluster_destroy(cluster);
             return NULL;
@@ -188,11 +210,21 @@ static void start_block(struct block *block)
 
 void cluster_start(struct cluster *cluster, uint64_t number)
 {
+    const struct launch *launch = &cluster->grid->launch;
+    uint32_t clusters[3], blocks[3], outer[3], inner[3];
+    for (unsigned axis = 0; axis < 3; axis++) {
+        clusters[axis] = clusters_along(launch, axis);
+        blocks[axis] = cluster_extent(launch, axis);
+    }
+    unflatten(number, clusters, outer);
     cluster->number = number;
+    cluster->idle = (struct idleness){0};
     cluster->live_warps = cluster->barrier_arrived = cluster->barrier_phase = 0;
     for (struct block *block = cluster->blocks; block < cluster->blocks + cluster->block_count;
          block++) {
-        unflatten(number, cluster->grid->launch.grid, block->index);
+        unflatten(block->shared_start >> RANK_SHIFT, blocks, inner);
+        for (unsigned axis = 0; axis < 3; axis++)
+            block->index[axis] = outer[axis] * blocks[axis] + inner[axis];
         memset(block->barriers, 0, sizeof block->barriers);
         start_block(block);
         cluster->live_warps += block->warp_count;
@@ -212,5 +244,6 @@ void cluster_destroy(struct cluster *cluster)
         }
         free(block->shared);
     }
+    free(cluster->bulks);
     free(cluster);
 }

@@ -46,11 +46,14 @@ static const struct field {
     FIELD("sm.partitions", sm_partitions, 1, 64),
     FIELD("sm.register_granule", register_granule, 1, 1 << 16),
     FIELD("sm.shared_granule", shared_granule, 16, 1 << 16),
+    FIELD("cluster.portable_blocks", portable_cluster, 1, 16),
+    FIELD("cluster.max_blocks", largest_cluster, 1, 16),
     COUNT("limits.stack_size", stack_bytes),
     COUNT("limits.printf_fifo_size", printf_bytes),
     COUNT("limits.malloc_heap_size", heap_bytes),
     RULE("tensor.half", half_rule),
     RULE("tensor.tf32", tf32_rule),
+    RULE("tensor.fp8", fp8_rule),
     RULE("tensor.wmma_tf32", wmma_tf32_rule),
 };
 

@@ -15,7 +15,8 @@ struct gpu {
     int block_shared_bytes, block_shared_bytes_optin;
     int register_granule, shared_granule; /* the units in which warps and blocks get them */
     int stack_bytes, printf_bytes, heap_bytes;
-    struct dot_rule half_rule, tf32_rule, wmma_tf32_rule;
+    struct dot_rule half_rule, tf32_rule, wmma_tf32_rule, fp8_rule;
+    int portable_cluster, largest_cluster;
 };
 
 #define DEFAULT_GPU "h100"

@@ -36,7 +36,9 @@ struct device {
     struct stream legacy, *busy_streams;
     struct stream *spare_streams;
     uint64_t submitted, pending, grid_count;
-    unsigned threads, idle_threads, stuck_threads;
+    unsigned threads, idle_threads, waiting_hosts;
+    uint64_t stall_epoch;
+    unsigned confirmed_stalls, stall_polls;
     bool has_call_thread;
     double crowding;               /* the share of the card that waiting clusters take up */
     _Atomic enum error_kind fault; /* the first, which stays until a reset */

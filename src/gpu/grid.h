@@ -9,6 +9,7 @@
 struct launch {
     struct kernel *kernel;
     uint32_t grid[3], block[3];
+    uint32_t cluster[3]; /* 0 unless the kernel or the launch names a size */
     uint32_t dynamic_shared_bytes;
     uint8_t *parameters; /* with 32 spare bytes */
     bool cooperative;
@@ -17,6 +18,11 @@ struct launch {
 static inline uint64_t volume(const uint32_t shape[3])
 {
     return (uint64_t)shape[0] * shape[1] * shape[2];
+}
+
+static inline uint32_t cluster_blocks(const struct launch *launch)
+{
+    return launch->cluster[0] ? (uint32_t)volume(launch->cluster) : 1;
 }
 
 struct grid {
@@ -42,12 +48,23 @@ struct barrier {
 struct block {
     uint8_t *shared;
     uint32_t shared_bytes;
+    uint32_t shared_start; /* the address of `shared`, which tells the block's rank */
     uint32_t index[3];
     uint32_t warp_count, live_warps;
     struct cluster *cluster;
     struct warp *warps[WARP_SIZE];
+    bool uses_wgmma;
     uint32_t barriers_in_use; /* a bit for each that some warp has waited at */
     struct barrier barriers[BARRIER_COUNT];
+};
+
+/* What the scheduler remembers of turns in which nothing advanced. */
+struct idleness {
+    uint64_t turns, digest;
+    uint32_t turns_since_digest; /* was taken, or last came back */
+    unsigned polls;
+    bool repeats;
+    uint64_t only_mbarriers_since;
 };
 
 struct cluster {
@@ -56,9 +73,10 @@ struct cluster {
     uint64_t number;
     uint32_t live_warps;
     uint32_t barrier_arrived, barrier_phase;
-    bool waited;     /* some warp polled in vain, since the scheduler last looked */
+    struct bulk_queue *bulks;
+    unsigned polls; /* what its warps have waited on (enum poll), since the scheduler last looked */
     bool progressed; /* some warp ended, or an mbarrier completed a phase */
-    uint64_t digest; /* the scheduler's */
+    struct idleness idle;
     uint32_t block_count;
     struct block blocks[];
 };
@@ -78,6 +96,9 @@ uint64_t special_value(const struct grid *grid, const struct block *block, uint3
 /* Barriers count whole warps. `expected` is 0 for all that are alive. */
 void block_arrive(struct warp *w, unsigned barrier, uint32_t expected, bool waits);
 void cluster_arrive(struct warp *w);
+/* Four warps carry out a wgmma together, so a group is complete once all have committed it. */
+void warpgroup_commit(struct warp *w);
+void warpgroup_wait(struct warp *w, uint32_t newest);
 void block_warp_exited(struct warp *w);
 
 /* Blocks of a kernel that one SM holds at once. */

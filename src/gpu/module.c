@@ -132,9 +132,7 @@ static void bind_kernel(struct job *job, void *context)
     if (program->shared_bytes > (uint32_t)device->gpu.block_shared_bytes_optin)
         job_fail(job, ERROR_BAD_PTX, symbol->module->name, symbol->line,
                  "%s uses more shared memory than a block has", symbol->name);
-    if (symbol->function->explicit_cluster || symbol->function->required_cluster[0])
-        job_fail(job, ERROR_UNSUPPORTED, symbol->module->name, symbol->line,
-                 "%s: thread block clusters are not supported", symbol->name);
+
     kernel->ops = engine_bind(device->engine, job, program, device->observer);
     kernel->name = p->name ? job_string(job, p->name, strlen(p->name)) : symbol->name;
     /* A guess must not forbid a launch that the card allows. */
@@ -142,6 +140,7 @@ static void bind_kernel(struct job *job, void *context)
     kernel->max_dynamic_shared_bytes =
         (uint32_t)MAX(device->gpu.block_shared_bytes - (int)program->shared_bytes, 0);
     kernel->preferred_carveout = -1;
+    memcpy(kernel->cluster, symbol->function->required_cluster, sizeof kernel->cluster);
 }
 
 static void keep_kernel(struct job *job, void *context)

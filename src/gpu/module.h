@@ -15,7 +15,8 @@ struct kernel {
     uint32_t registers; /* a thread's on the card; the loader replaces our guess if it knows */
     bool knows_registers;
     uint32_t max_dynamic_shared_bytes;
-    int preferred_carveout;
+    uint32_t cluster[3]; /* the size that it requires, or 0 */
+    int preferred_carveout, cluster_policy, allows_large_cluster;
     struct kernel *next;
 };
 

@@ -18,6 +18,13 @@ struct access {
     uint64_t address[WARP_SIZE];
 };
 
+/* Consecutive bytes that are moved without passing through registers. */
+struct range {
+    uint64_t address;
+    uint32_t size;
+    enum direction direction;
+};
+
 static inline enum space address_space(uint64_t address)
 {
     uint64_t window = address & ~(uint64_t)UINT32_MAX;
@@ -36,5 +43,7 @@ struct observer {
                         uint32_t lanes);
     /* After the addresses are checked, and before memory is touched. */
     void (*access)(struct observer *, const struct warp *, const struct access *);
+    void (*range)(struct observer *, const struct warp *, const struct insn *,
+                  const struct range *);
     void (*grid_ends)(struct observer *, struct grid *, bool completed);
 };

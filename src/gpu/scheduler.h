@@ -6,7 +6,7 @@
 enum cluster_state {
     CLUSTER_RUNNING,
     CLUSTER_POLLING, /* it may be waiting for something outside itself */
-    CLUSTER_STUCK,   /* it is: a whole turn changed none of its registers */
+    CLUSTER_STUCK,   /* it is: its state repeats */
     CLUSTER_DONE,
     CLUSTER_FAILED, /* see cluster->error */
 };

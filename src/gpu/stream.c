@@ -37,6 +37,13 @@ void stream_release(struct device *device, struct stream *stream)
     pthread_mutex_unlock(&device->lock);
 }
 
+static void wait_for_progress(struct device *device)
+{
+    device->waiting_hosts++;
+    pthread_cond_wait(&device->work_finished, &device->lock);
+    device->waiting_hosts--;
+}
+
 static bool reached(struct mark mark)
 {
     return !mark.stream || mark.stream->completed >= mark.count;
@@ -71,6 +78,7 @@ static void retire(struct device *device, struct task *task)
 /* Hands out the tasks that no longer wait for anything, and does the notes among them. */
 static void advance(struct device *device)
 {
+    stall_interrupt(device);
     for (struct stream *stream = device->busy_streams; stream;) {
         struct task *task = stream->first;
         if (task->ready || !can_start(task)) {
@@ -133,7 +141,7 @@ static struct task *enqueue(struct device *device, struct stream *stream, enum w
     if (!workers_prepare(device, kind))
         return NULL;
     while (device->pending >= MAX_PENDING)
-        pthread_cond_wait(&device->work_finished, &device->lock);
+        wait_for_progress(device);
     size_t head = round_up(sizeof(struct task), 16),
            waits = implicit_waits(device, stream, NULL) * sizeof(struct mark);
     struct task *task = calloc(1, head + waits + size + PARAMETER_SLACK);
@@ -199,12 +207,13 @@ bool stream_launch(struct device *device, struct stream *stream, const struct la
                                 launch->kernel->program->parameter_bytes);
     if (task) {
         task->is_grid = true;
-        task->grid = (struct grid){*launch,
-                                   device,
-                                   ++device->grid_count,
-                                   volume(launch->grid),
-                                   MAX(per_sm, 1) * (uint64_t)gpu->sm_count,
-                                   .workspace = workspace};
+        task->grid =
+            (struct grid){*launch,
+                          device,
+                          ++device->grid_count,
+                          volume(launch->grid) / cluster_blocks(launch),
+                          MAX(per_sm * (uint64_t)gpu->sm_count / cluster_blocks(launch), 1),
+                          .workspace = workspace};
         task->grid.launch.parameters = (uint8_t *)task->work.context;
         advance(device);
     }
@@ -227,7 +236,7 @@ bool stream_mark(struct device *device, struct stream *stream, struct mark *end)
     bool needs_note = implicit_waits(device, stream, NULL);
     *end = (struct mark){stream, stream->submitted};
     pthread_mutex_unlock(&device->lock);
-    return !needs_note || stream_submit(device, stream, &(struct work){WORK_NOTE}, end);
+    return !needs_note || stream_submit(device, stream, &(struct work){.kind = WORK_NOTE}, end);
 }
 
 bool mark_reached(struct device *device, struct mark mark)
@@ -242,7 +251,7 @@ void mark_wait(struct device *device, struct mark mark)
 {
     pthread_mutex_lock(&device->lock);
     while (!reached(mark))
-        pthread_cond_wait(&device->work_finished, &device->lock);
+        wait_for_progress(device);
     pthread_mutex_unlock(&device->lock);
 }
 
@@ -258,10 +267,10 @@ static void wait_for_all(struct device *device, bool unless_stuck)
 {
     pthread_mutex_lock(&device->lock);
     for (uint64_t serial = device->submitted; has_work_up_to(device, serial);) {
-        if (unless_stuck && device->stuck_threads &&
-            device->stuck_threads + device->idle_threads == device->threads)
+        if (unless_stuck && device->confirmed_stalls &&
+            device->confirmed_stalls + device->idle_threads == device->threads)
             break;
-        pthread_cond_wait(&device->work_finished, &device->lock);
+        wait_for_progress(device);
     }
     pthread_mutex_unlock(&device->lock);
 }

@@ -25,3 +25,10 @@ bool workers_prepare(struct device *device, enum work_kind kind);
 
 /* Wakes or starts the threads that a ready task can use. */
 void workers_wake(struct device *device, const struct task *task);
+
+/* Something has happened that might release a waiting cluster (deadlock.c). */
+static inline void stall_interrupt(struct device *device)
+{
+    device->stall_epoch++;
+    device->confirmed_stalls = device->stall_polls = 0;
+}

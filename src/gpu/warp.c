@@ -19,13 +19,15 @@ void warp_start(struct warp *w, const struct op *entry, uint32_t lanes)
     w->rejoin = no_rejoin();
     w->active = w->alive = lanes;
     w->status = WARP_READY;
-    w->depth = w->split_count = w->cluster_phase = 0;
+    w->depth = w->split_count = w->cluster_phase = w->wgmma_groups = 0;
+    w->polled_at = NULL;
 }
 
 void warp_run(struct warp *w)
 {
     w->fuel = FULL_TANK;
     w->polled = false;
+    w->polled_on = 0;
     const struct op *op = w->pc;
     if (!w->observer) {
         while (op)
@@ -222,7 +224,7 @@ const struct op *warp_switch(struct warp *w)
 const struct op *warp_yield(struct warp *w, const struct op *next)
 {
     bool polled = w->polled;
-    w->block->cluster->waited |= polled;
+    w->polled_on |= polled ? POLL_IN_VAIN : POLL_TIME;
     w->fuel = FULL_TANK;
     w->polled = false;
     suspend(w, w->active, next, polled ? SPLIT_POLLING : SPLIT_READY);
@@ -268,13 +270,11 @@ const struct op *warp_fault(struct warp *w, const struct op *op, unsigned lane,
     return warp_stop(w, op, WARP_FAULTED);
 }
 
-void warp_poll(struct warp *w, enum poll_weight weight)
+void warp_poll(struct warp *w, enum poll what, enum poll_weight weight)
 {
     w->polled = true;
-    if (weight) {
-        w->fuel = MAX(w->fuel - (int32_t)weight, 0);
-        w->block->cluster->waited = true;
-    }
+    w->polled_on |= what | (weight ? POLL_IN_VAIN : 0);
+    w->fuel = weight ? MAX(w->fuel - (int32_t)weight, 0) : w->fuel;
 }
 
 bool rows_reserve(struct rows *rows, uint32_t count)

@@ -49,6 +49,7 @@ enum warp_status {
     WARP_READY,
     WARP_AT_BARRIER,
     WARP_AT_CLUSTER_BARRIER,
+    WARP_AT_WARPGROUP,
     WARP_EXITED,
     WARP_FAULTED
 };
@@ -82,7 +83,12 @@ struct warp {
     uint32_t local_bytes; /* that each lane may touch */
     struct rows local;    /* word i of a lane's local memory is in row i */
     struct rows calls;    /* return addresses and saved registers, out of the program's reach */
+    uint32_t wgmma_groups, wgmma_awaited;
     struct copy_queue *copies;
+    uint32_t bulk_groups[WARP_SIZE]; /* that each lane has committed */
+    unsigned polled_on;              /* in this turn (enum poll) */
+    const struct op *polled_at;      /* the latest poll of memory, and its address */
+    uint64_t polled_address;
     uint32_t polls[POLL_HISTORY]; /* digests of what recent polls saw */
     struct split splits[WARP_SIZE];
     _Alignas(64) uint32_t exchange[2][WARP_SIZE]; /* the first operands of the lanes in `met` */
@@ -154,8 +160,16 @@ const struct op *warp_fault(struct warp *w, const struct op *op, unsigned lane,
 
 /* Notes that the running group looked at something that others may change. `weight` says how sure
  * it is that it is waiting. */
+enum poll {
+    POLL_MBARRIER = 1,
+    POLL_CLUSTER = 2, /* shared memory, or nothing at all */
+    POLL_TIME = 4,    /* a clock, a sleep or a fence, around what may be a plain load */
+    POLL_DEVICE = 8,
+    POLL_HOST = 16,
+    POLL_IN_VAIN = 32, /* added to the others */
+};
 enum poll_weight { POLL_FRESH = 0, POLL_UNCHANGED = 1 << 10, POLL_FAILED = 1 << 14 };
-void warp_poll(struct warp *w, enum poll_weight weight);
+void warp_poll(struct warp *w, enum poll what, enum poll_weight weight);
 
 /* Makes room for `count` rows; new ones are zero. */
 bool rows_reserve(struct rows *rows, uint32_t count);

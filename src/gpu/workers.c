@@ -4,6 +4,7 @@
  * waiting, it starts more, from other streams too, up to what the card would hold: whatever
  * advances on a card advances here. */
 #include "base/host.h"
+#include "gpu/deadlock.h"
 #include "gpu/task.h"
 
 #include <stdlib.h>
@@ -38,6 +39,7 @@ struct worker {
     struct resident *residents;
     size_t count, capacity;
     unsigned polling_turns, running_turns, nap_us;
+    struct stall stall;
     struct error error;
 };
 
@@ -224,19 +226,22 @@ static bool start_more(struct worker *self, size_t wanted)
 /* Only another thread, or the host, can help now. */
 static void nap(struct worker *self)
 {
-    struct device *device = self->device;
-    pthread_mutex_lock(&device->lock);
-    device->stuck_threads++;
-    if (self->nap_us == LONGEST_NAP_US)
-        pthread_cond_broadcast(&device->work_finished); /* for device_settle */
-    pthread_mutex_unlock(&device->lock);
     if (self->nap_us++ < 100)
         sched_yield();
     else
         usleep(self->nap_us = MIN(2 * self->nap_us, LONGEST_NAP_US));
-    pthread_mutex_lock(&device->lock);
-    device->stuck_threads--;
-    pthread_mutex_unlock(&device->lock);
+}
+
+static void watch_for_deadlock(struct worker *self, bool stuck)
+{
+    unsigned polls = 0;
+    for (size_t i = 0; stuck && i < self->count; i++)
+        polls |= self->residents[i].cluster->idle.polls;
+    if (!stall_is_final(self->device, &self->stall, stuck, polls))
+        return;
+    report_deadlock(self->residents[0].cluster,
+                    "every block that the card would hold is waiting, and so is the host");
+    raise_fault(self->device, &self->error);
 }
 
 /* Gives each cluster a turn, and returns the state of the liveliest. */
@@ -268,17 +273,20 @@ static void work_a_turn(struct worker *self)
     enum cluster_state state = take_turns(self);
     self->running_turns = state == CLUSTER_DONE ? 0 : self->running_turns + 1;
     self->polling_turns = state == CLUSTER_POLLING ? self->polling_turns + 1 : 0;
-    if (state != CLUSTER_STUCK)
-        self->nap_us = 0;
+    bool stuck = false;
     if (state == CLUSTER_DONE) {
         leave_finished_grids(self);
     } else if (state == CLUSTER_STUCK || self->polling_turns == POLLING_TURNS) {
         self->polling_turns = 0;
-        if (!start_more(self, self->count) && state == CLUSTER_STUCK)
-            nap(self);
+        stuck = !start_more(self, self->count) && state == CLUSTER_STUCK;
     } else if (self->running_turns % RUNNING_TURNS == 0) {
         start_more(self, 1);
     }
+    watch_for_deadlock(self, stuck);
+    if (stuck)
+        nap(self);
+    else
+        self->nap_us = 0;
 }
 
 static void work(void *context)

@@ -1,5 +1,6 @@
 /* From a function's statements to basic blocks of instructions. */
 #include "ir/decoder.h"
+#include "ir/matrix.h"
 
 void decoder_fail(struct decoder *d, enum error_kind kind, const char *format, ...)
 {
@@ -196,7 +197,7 @@ static const char *broken_rule(const struct insn *in)
     enum type type = in->types[0];
     bool is_atomic = in->op >= OP_atom && in->op <= OP_red;
     enum modifier operation = chosen(in, MOD_and, MOD_cas);
-    if ((is_atomic || (in->op >= OP_ld && in->op <= OP_st)) &&
+    if ((is_atomic || in->op == OP_st_async || (in->op >= OP_ld && in->op <= OP_st)) &&
         type_size(type) * insn_vector(in) > 16)
         return "a thread can move at most 16 bytes at once";
     if (in->op == OP_st && (in->space == SPACE_CONST || in->space == SPACE_PARAM))
@@ -214,6 +215,17 @@ static const char *broken_rule(const struct insn *in)
     if (in->op == OP_cp_async && in->src[2].bits != 4 && in->src[2].bits != 8 &&
         in->src[2].bits != 16)
         return "it copies 4, 8 or 16 bytes";
+    if (op_table[in->op].unit == UNIT_TMA && in->lists[0] && in->lists[0] != insn_rank(in))
+        return "it needs one coordinate for each dimension";
+    if ((has(in, MOD_im2col) || has(in, MOD_im2col_no_offs)) &&
+        (insn_rank(in) < 3 || (has(in, MOD_im2col) && in->lists[1] != insn_rank(in) - 2)))
+        return "im2col needs three dimensions or more, and an offset for all but two";
+    if (has(in, MOD_multicast) && !in->src[in->src_count - 1].kind)
+        return "it needs a mask of blocks";
+    if ((in->op == OP_bulk_merge || in->op == OP_bulk_reduce) &&
+        (type == TYPE_b128 || (type_is_float(type) && operation != MOD_add &&
+                               operation != MOD_min && operation != MOD_max)))
+        return "this operation does not take this type";
     if (in->op == OP_alloca && in->src[1].kind && !is_power_of_two(in->src[1].bits))
         return "its alignment must be a power of two";
     return NULL;
@@ -227,6 +239,8 @@ static void decode_plain(struct decoder *d, struct insn in)
         decoder_fail(d, ERROR_BAD_PTX, "%s", rule);
     if (in.op >= OP_mma && in.op <= OP_stmatrix)
         check_matrix(d, &in);
+    if (is_wgmma(&in))
+        check_wgmma(d, &in);
     in.op = in.op == OP_ldu ? OP_ld : in.op == OP_fmad ? OP_fma : in.op;
     if (in.op == OP_ld && lower_parameter_load(d, &in))
         return;

@@ -41,3 +41,5 @@ void decode_signature(struct decoder *d);
 void decode_call(struct decoder *d, struct insn in);
 void decode_return(struct decoder *d, struct insn in);
 void check_matrix(struct decoder *d, struct insn *in);
+
+void check_wgmma(struct decoder *d, struct insn *in);

@@ -204,11 +204,26 @@ static bool only_truncates(const struct insn *in)
            type_bits(to) <= type_bits(from) && type_bits(to) == in->dst[0].register_bits;
 }
 
+/* Where a literal bit field leaves a 32-bit word, ptxas departs from the manual. */
+static void mimic_oversized_field(const struct folder *p, struct insn *in)
+{
+    if ((in->op != OP_bfi && in->op != OP_bfe) || type_bits(in->types[0]) != 32 || !optimises(p))
+        return;
+    struct value *start = &in->src[in->src_count - 2], *length = start + 1;
+    if (start->kind != VALUE_CONSTANT || length->kind != VALUE_CONSTANT)
+        return;
+    if (in->op == OP_bfi && start->bits % 8)
+        length->bits %= 32;
+    else if (in->types[0] == TYPE_s32 && start->bits >= 32)
+        in->src[0] = constant_value(TYPE_s32, UINT32_MAX);
+}
+
 static void fold_insn(struct folder *p, struct insn *in)
 {
     substitute(p, &in->guard);
     for (unsigned i = 0; i < in->src_count; i++)
         substitute(p, &in->src[i]);
+    mimic_oversized_field(p, in);
     if (fold_constants(p, in) || simplify_reciprocal(p, in))
 
         return;

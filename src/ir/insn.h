@@ -39,6 +39,7 @@ enum unit {
     UNIT_CONVERT,
     UNIT_SFU,
     UNIT_LSU,
+    UNIT_TMA,
     UNIT_TENSOR,
     UNIT_WARP,
     UNIT_SYNC,
@@ -83,7 +84,7 @@ struct value {
     uint16_t selector;        /* ... and a hexadecimal digit for each */
     uint32_t index;           /* of the register, parameter or special register */
     int32_t slot;             /* where a warp keeps it; see program.h */
-    uint64_t bits;            /* of a constant */
+    uint64_t bits;            /* of a constant, or added to a special register */
     uint64_t offset;          /* added to an address */
 };
 
@@ -148,6 +149,12 @@ static inline unsigned insn_vector(const struct insn *in)
 static inline bool insn_is_pure(const struct insn *in)
 {
     return op_table[in->op].meaning || op_table[in->op].traits & PURE;
+}
+
+/* The dimensions that .1d to .5d name. */
+static inline unsigned insn_rank(const struct insn *in)
+{
+    return chosen(in, MOD_1d, MOD_5d) - MOD_1d + 1;
 }
 
 /* Whether it can see what another thread is writing, so that a loop around it may be a wait. */

@@ -27,7 +27,7 @@ lane_meaning lane_mov, lane_zero, lane_add, lane_sub, lane_mad, lane_mad24, lane
     lane_mad_carry;
 lane_meaning lane_and, lane_or, lane_xor, lane_not, lane_cnot, lane_lop3, lane_shl, lane_shr,
     lane_shf, lane_popc, lane_clz, lane_bfind, lane_fns, lane_brev, lane_bfe, lane_bfi, lane_szext,
-    lane_bmsk, lane_prmt;
+    lane_bmsk, lane_prmt, lane_mapa, lane_getctarank;
 lane_meaning lane_setp, lane_set, lane_selp, lane_slct;
 lane_meaning lane_float, lane_float_sign, lane_float_min_max, lane_copysign, lane_testp,
     lane_approximate, lane_div_scale;

@@ -1,5 +1,6 @@
 /* Integer arithmetic, logic and bit fields. */
 #include "ir/lane.h"
+#include "ir/program.h"
 
 uint64_t lane_evaluate(const struct insn *in, struct lane *x)
 {
@@ -226,4 +227,16 @@ uint64_t lane_prmt(const struct insn *in, struct lane *x)
         result |= (uint64_t)((selector & 8 ? byte >> 7 : byte) & 255) << 8 * i;
     }
     return result;
+}
+
+uint64_t lane_mapa(const struct insn *in, struct lane *x)
+{
+    (void)in;
+    return x->a ^ (uint64_t)(uint8_t)(x->a >> RANK_SHIFT ^ x->b) << RANK_SHIFT;
+}
+
+uint64_t lane_getctarank(const struct insn *in, struct lane *x)
+{
+    (void)in;
+    return (uint8_t)(x->a >> RANK_SHIFT);
 }

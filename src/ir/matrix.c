@@ -122,3 +122,36 @@ void check_matrix(struct decoder *d, struct insn *in)
     for (unsigned list = 0; list < 4 && !is_move(in); list++)
         expect_registers(d, in->lists[list], register_count(in, (list + 3) % 4));
 }
+
+static bool wgmma_exists(const struct insn *in)
+{
+    enum type factor = family(in->types[1]);
+    bool sparse = in->op == OP_wgmma_sp, types_fit = false;
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        types_fit |=
+            forms[i].factor == factor && strstr(forms[i].sums, type_table[in->types[0]].name);
+    struct wgmma_sources sources = wgmma_sources(in);
+    return types_fit && family(in->types[2]) == factor && factor != TYPE_f64 && factor != TYPE_s4 &&
+           in->m == 64 && in->n % 8 == 0 && in->k * type_bits(factor) == 256U << sparse &&
+           (factor == TYPE_b1) == has(in, MOD_and) &&
+           (!has(in, MOD_satfinite) || factor == TYPE_s8) &&
+           (!sources.negates || type_is_float(factor)) &&
+           (!(sources.a_transposed || sources.b_transposed) || type_bits(factor) == 16) &&
+           (!sparse || (factor != TYPE_b1 && sources.selector <= (type_bits(factor) > 8)));
+}
+
+void check_wgmma(struct decoder *d, struct insn *in)
+{
+    struct value *sources = NEW(d->job, struct value, in->src_count + in->dst_count);
+    memcpy(sources, in->src, in->src_count * sizeof *sources);
+    memcpy(sources + in->src_count, in->dst, in->dst_count * sizeof *sources);
+    in->src = sources;
+    in->src_count += in->dst_count;
+    in->types[3] = in->types[0];
+    if (!wgmma_exists(in))
+        decoder_fail(d, ERROR_UNSUPPORTED,
+                     "this combination of shape, types and modifiers is not supported");
+    expect_registers(d, in->lists[0], in->n * type_bits(in->types[0]) / 64);
+    if (in->src[0].type != TYPE_u64)
+        expect_registers(d, in->lists[1], 4);
+}

@@ -142,7 +142,11 @@ static struct value symbol_address(struct decoder *d, const struct ptx_operand *
         decoder_fail(d, ERROR_BAD_PTX, "nothing defines %s", operand->symbol->name);
     } else if (*space == SPACE_LABEL || operand->negated) {
         decoder_fail(d, ERROR_BAD_PTX, "%s cannot be used like this", symbol->name);
-    } else if (*space == SPACE_SHARED || is_kernel_parameter(d, symbol)) {
+    } else if (*space == SPACE_SHARED) {
+        address.kind = VALUE_SPECIAL;
+        address.index = SPECIAL_shared;
+        address.offset += symbol_offset(d, symbol);
+    } else if (is_kernel_parameter(d, symbol)) {
         address.offset += symbol_offset(d, symbol);
     } else if (*space == SPACE_LOCAL || *space == SPACE_PARAM) {
         *space = SPACE_LOCAL;
@@ -165,6 +169,9 @@ static struct value decode_symbol(struct decoder *d, const struct ptx_operand *o
                      operand->symbol->name, type_table[type].name);
     if (base.kind == VALUE_CONSTANT)
         return offset;
+    if (space == SPACE_SHARED)
+        return (struct value){
+            .kind = VALUE_SPECIAL, .type = type, .index = base.index, .bits = base.offset};
     base.offset = 0;
     base.type = offset.type = type_of(CLASS_UNSIGNED, type_bits(type));
     struct value sum = new_register(d->function, type);
@@ -241,7 +248,8 @@ static const char *read_form(const char *at, const struct insn *in, struct form 
     switch (form->letter) {
     case 't': case 'u': case 'v': form->type = in->types[form->letter - 't']; break;
     case 'w': form->type = type_of(type_table[first].class, 2 * type_bits(first)); break;
-    case 'l': form->type = TYPE_u64; break;
+    case 'l': case 'a': form->type = TYPE_u64; break;
+    case 'h': form->type = TYPE_u16; break;
     case 'f': form->type = TYPE_f32; break;
     case 'p': form->type = TYPE_pred; break;
     case 'r': form->type = first == TYPE_f64 ? TYPE_f64 : TYPE_b32; break;
@@ -289,13 +297,32 @@ static void add_list(struct operand_reader *r, const struct form *form,
                      const struct ptx_operand *list)
 {
     uint32_t count = list->kind == PTX_VECTOR ? list->count : 1;
+    struct form each = *form;
+    if (form->letter == 'a' && list->kind == PTX_VECTOR)
+        each.type = TYPE_b32;
     if (form->suffix == '{')
         r->in->lists[r->lists++] = (uint16_t)count;
     else if (count != insn_vector(r->in))
         decoder_fail(r->decoder, ERROR_BAD_PTX, "expected %u values in braces, found %u",
                      insn_vector(r->in), count);
     for (uint32_t i = 0; i < count; i++)
-        add_operand(r, form, list->kind == PTX_VECTOR ? &list->items[i] : list);
+        add_operand(r, &each, list->kind == PTX_VECTOR ? &list->items[i] : list);
+}
+
+/* [handle, {coordinates}] */
+static void add_coordinates(struct operand_reader *r, const struct form *form,
+                            const struct ptx_operand *operand)
+{
+    if (operand->kind != PTX_ADDRESS || operand->count != 2)
+        decoder_fail(r->decoder, ERROR_BAD_PTX, "expected a handle and coordinates in brackets");
+    struct ptx_operand handle = *operand;
+    enum space space = SPACE_GENERIC;
+    handle.count = 1;
+    struct value address = decode_address(r->decoder, &handle, &space);
+    address.offset += window_of(space);
+    address.type = TYPE_u64;
+    add_value(r, form, address);
+    add_list(r, &(struct form){false, 'i', '{', TYPE_b32}, &operand->items[1]);
 }
 
 /* An optional integer is absent if a predicate stands in its place. */
@@ -323,6 +350,8 @@ static void read_operand(struct operand_reader *r, const struct form *form, cons
         add_value(r, form, absent);
     } else if (r->next == r->end) {
         decoder_fail(d, ERROR_BAD_PTX, "an operand is missing");
+    } else if (form->letter == 'x') {
+        add_coordinates(r, form, r->next++);
     } else if (form->suffix == '*' || form->suffix == '{') {
         add_list(r, form, r->next++);
     } else if (r->next->kind == PTX_PAIR && strchr(later_forms, '|')) {

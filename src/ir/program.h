@@ -34,7 +34,8 @@ static inline uint64_t window_of(enum space space)
 
 enum {
     RESERVED_SHARED_BYTES = 1024, /* a block's first bytes are the driver's */
-    MAX_SHARED_BYTES = 1 << 24,
+    RANK_SHIFT = 24, /* above that, a shared address holds its block's rank in the cluster */
+    MAX_SHARED_BYTES = 1 << RANK_SHIFT,
     MAX_LOCAL_BYTES = 512 << 10,
     MAX_PARAMETER_BYTES = 32764,
     MAX_INSTRUCTIONS = 2 << 20, /* in one program */

@@ -15,7 +15,8 @@ enum { TILE_MAX_M = 32, TILE_MAX_K = 64 };
 
 /* D = A B^T + C in floating point. Rows of A and B hold packed elements, a multiple of 16 bytes
  * each; a tf32 is the top of a 32-bit word. C and D hold one element in each word, and may be the
- * same array. m is at most TILE_MAX_M, n a multiple of 8, and b_length at most TILE_MAX_K. */
+ * same array. m is even and at most TILE_MAX_M, n a multiple of 8, and b_length at most TILE_MAX_K.
+ */
 struct tile {
     const struct dot_rule *rule;
     const struct format *a_format, *b_format, *c_format, *d_format;

@@ -1,14 +1,16 @@
 /* Products of tensor-core inputs are exact in f32 unless their exponents are extreme, so a term is
  * aligned by one multiply and one truncation. Whatever that cannot do (infinities, NaNs, extreme
- * exponents, a sum that leaves 32 bits) is noticed per element and left to tile_element. */
+ * exponents, a sum that leaves 32 bits) is noticed per element and left to tile_element.
+ *
+ * Two rows are done at once, so that their exponents share a vector as 16-bit lanes. */
 #define AT_MOST_8_LANES /* a tile may be only 8 columns wide */
 #include "numerics/dot_simd.h"
 
 enum {
     OPERAND_LIMIT = 60, /* operands' exponents within this cannot overflow or underflow f32 */
     TOP_LIMIT = 96,     /* nor can the scale of a block whose top exponent is within this */
-    ZERO_EXPONENT = -(1 << 12),
-    UNUSUAL_EXPONENT = 1 << 20, /* outweighs ZERO_EXPONENT, since 0 x inf is unusual too */
+    ZERO_EXPONENT = -(1 << 10),
+    UNUSUAL_EXPONENT = 1 << 12, /* outweighs ZERO_EXPONENT, since 0 x inf is unusual too */
 };
 
 struct decoded {
@@ -22,21 +24,21 @@ ALWAYS_INLINE vf32 power_of_two(vi32 exponent)
 }
 
 /* `bits` holds each element at the top of its lane. */
-ALWAYS_INLINE struct decoded decode(const struct format *f, vu32 bits, int limit)
+ALWAYS_INLINE struct decoded decode(const struct format *f, vu32 bits)
 {
     unsigned width = format_bits(f), fraction = f->fraction_bits;
     vi32 magnitude = (vi32)(bits << 1 >> (33 - width));
-    vi32 field = vec_max(magnitude >> fraction, (vi32){0} + 1);
-    vi32 exponent = field - format_bias(f);
-    vi32 zero = magnitude == 0;
-    vi32 unusual =
-        (magnitude > (int32_t)format_largest(f)) | (exponent > limit) | (exponent < -limit);
+    vi32 field = vec_max(magnitude >> fraction, (vi32){0} + 1), exponent = field - format_bias(f);
+    vi32 unusual = magnitude > (int32_t)format_largest(f);
+    if (format_bias(f) > OPERAND_LIMIT)
+        unusual = (exponent > OPERAND_LIMIT) | (exponent < -OPERAND_LIMIT);
     vi32 significand = magnitude - ((field - 1) << fraction);
     vf32 value = vec_to_float(significand) *
                  (vf32)((vu32)power_of_two(exponent - (int)fraction) & ~(vu32)unusual);
     exponent = (vi32)blend(unusual, splat(UNUSUAL_EXPONENT), (vu32)exponent);
-    return (struct decoded){(vf32)((vu32)value | (bits & 0x80000000)),
-                            (vi32)blend(zero, splat((uint32_t)ZERO_EXPONENT), (vu32)exponent)};
+    return (struct decoded){
+        (vf32)((vu32)value | (bits & 0x80000000)),
+        (vi32)blend(magnitude == 0, splat((uint32_t)ZERO_EXPONENT), (vu32)exponent)};
 }
 
 /* The words of VEC_LANES rows of `bytes` bytes each, a vector for each position in the row. */
@@ -48,118 +50,217 @@ ALWAYS_INLINE void load_columns(const uint8_t *rows, unsigned bytes, vu32 *words
         vec_load_quads(rows + at, offset, words + at / 4);
 }
 
-/* sum * 2^unit as the result's bits. */
-ALWAYS_INLINE vu32 finish(const struct tile *t, vi32 sum, vi32 unit)
+/* On x86, tile_multiply has set the rounding mode. */
+ALWAYS_INLINE vf32 to_float_toward_zero(vi32 value)
 {
-    vi32 magnitude = vec_max(sum, (vi32) - (vu32)sum);
-    /* Dropping the bits that f32 cannot hold makes the conversion exact. */
-    vi32 lost = (vi32)(((vu32)vec_to_float(magnitude) >> 23) - 150);
-    lost += vec_shr((vu32)magnitude, (vu32)(lost + 23)) == 0; /* if that conversion rounded up */
-    vu32 kept = (vu32)magnitude & vec_shl(splat(~0U), (vu32)vec_max(lost, (vi32){0}));
-    vu32 bits = (vu32)(vec_to_float((vi32)kept) * power_of_two(unit));
-    vu32 sign = (vu32)sum & 0x80000000;
-    if (t->d_format != &FORMAT_F16)
-        return (bits & ~0U << (23 - t->rule->result_bits)) | sign;
-    vu32 half = vec_to_half((vf32)(bits | ((vu32)(kept != (vu32)magnitude) & 1)));
-    return half | (sign >> 16 & (vu32)(half != 0));
+    vf32 rounded = vec_to_float(value);
+#ifndef X86
+    for (unsigned i = 0; i < VEC_LANES; i++)
+        if (fabs((double)rounded[i]) > fabs((double)value[i]))
+            rounded[i] = float_of(float_bits(rounded[i]) - 1);
+#endif
+    return rounded;
 }
 
 struct operands {
     float a_value[TILE_MAX_M * TILE_MAX_K];
-    int32_t a_exponent[TILE_MAX_M * TILE_MAX_K];
-    struct decoded b[TILE_MAX_K];
+    uint32_t a_exponents[TILE_MAX_M / 2 * TILE_MAX_K]; /* of two rows */
+    vf32 b_value[TILE_MAX_K];
+    vu32 b_exponent[TILE_MAX_K]; /* in both halves */
 };
 
-ALWAYS_INLINE vu32 add_block(const struct tile *t, const struct operands *in, bool sparse,
-                             unsigned row, unsigned first, unsigned count, struct decoded c,
-                             vi32 *unusual)
-{
-    size_t at = (size_t)row * t->k + first;
-    vi32 top = c.exponent;
-#pragma GCC unroll 16
-    for (unsigned k = 0; k < count; k++)
-        top = vec_max(top, in->b[sparse ? t->partners[at + k] : first + k].exponent +
-                               in->a_exponent[at + k]);
-    *unusual |= (top > TOP_LIMIT) | ((top < -TOP_LIMIT) & (top > ZERO_EXPONENT / 2));
-    int floor = t->d_format == &FORMAT_F16 ? t->rule->floor_f16 : t->rule->floor_f32;
-    top = vec_min(vec_max(top, (vi32){0} + MAX(floor, -TOP_LIMIT)), (vi32){0} + TOP_LIMIT);
+/* What is known when the code is compiled, for the common cases. */
+struct kind {
+    unsigned block;
+    bool sparse, wide_sums; /* C and D are both f32 */
+};
 
-    vi32 unit = top - t->rule->aligned_bits;
+/* One row of one block, while its products are added. */
+struct sum {
+    vf32 scale;
+    vi32 unit;
+    vu32 addend, products;
+};
+
+/* `top` is the largest exponent among the products. */
+ALWAYS_INLINE struct sum begin_sum(vi32 top, vu32 c, bool c_is_half, int floor, int aligned_bits,
+                                   vi32 *unusual)
+{
+    vi32 exponent = (vi32)(c << 1 >> 24) - 127;
+    if (c_is_half) {
+        c = (vu32)vec_from_half(c);
+        exponent = (vi32)(c << 1 >> 24) - 127;
+        exponent = vec_max(exponent,
+                           (vi32)blend(c << 1 == 0, splat((uint32_t)-127), splat((uint32_t)-14)));
+    }
+    vi32 has_terms = (top > ZERO_EXPONENT / 2) | (c << 1 != 0);
+    top = vec_max(top, exponent);
+    *unusual |= (top > TOP_LIMIT) | ((top < -TOP_LIMIT) & has_terms);
+    vi32 unit = vec_max(top, (vi32){0} + MAX(floor, -TOP_LIMIT)) - aligned_bits;
     vf32 scale = power_of_two(-unit);
-    vu32 products = {0};
+    return (struct sum){scale, unit, (vu32)vec_truncate((vf32)c * scale), {0}};
+}
+
+ALWAYS_INLINE vu32 end_sum(const struct sum *s, bool is_half, int result_bits, vi32 *unusual)
+{
+    vu32 total = s->products + s->addend;
+    *unusual |= (vi32)((total ^ s->products) & (total ^ s->addend));
+    vf32 cut = to_float_toward_zero((vi32)total);
+    vu32 bits = (vu32)(cut * power_of_two(s->unit));
+    if (!is_half)
+        return bits & ~0U << (23 - result_bits);
+    vu32 half = vec_to_half((vf32)(bits | ((vu32)(vec_truncate(cut) != (vi32)total) & 1)));
+    return half & (vu32)((half & 0x7fff) != 0);
+}
+
+/* Adds the block that starts at `first` to two rows of sums. The signs of `unusual` count. */
+ALWAYS_INLINE void add_block(const struct tile *t, const struct operands *in, struct kind kind,
+                             size_t row, size_t first, vu32 sums[2], vi32 unusual[2])
+{
+    const size_t at[2] = {row * t->k + first, (row + 1) * t->k + first};
+    const uint32_t *a_exponents = in->a_exponents + row / 2 * t->k + first;
+    vi16 tops = (vi16){0} + INT16_MIN;
 #pragma GCC unroll 16
-    for (unsigned k = 0; k < count; k++)
-        products += (vu32)vec_truncate(in->b[sparse ? t->partners[at + k] : first + k].value *
-                                       in->a_value[at + k] * scale);
-    vu32 addend = (vu32)vec_truncate(c.value * scale), sum = products + addend;
-    *unusual |= ((vi32)((sum ^ products) & (sum ^ addend)) < 0) | ((vi32)sum > 0x7fffff00) |
-                ((vi32)sum < -0x7fffff00);
-    return finish(t, (vi32)sum, unit);
+    for (size_t k = 0; k < kind.block; k++) {
+        vu32 b = kind.sparse ? (in->b_exponent[t->partners[at[0] + k]] & 0xffff) |
+                                   in->b_exponent[t->partners[at[1] + k]] << 16
+                             : in->b_exponent[first + k];
+        tops = vec_max16(tops, (vi16)b + (vi16)splat(a_exponents[k]));
+    }
+    bool d_is_half = !kind.wide_sums && t->d_format == &FORMAT_F16;
+    bool c_is_half = !kind.wide_sums && (first ? t->d_format : t->c_format) == &FORMAT_F16;
+    int floor = d_is_half ? t->rule->floor_f16 : t->rule->floor_f32, bits = t->rule->aligned_bits;
+    struct sum upper =
+        begin_sum((vi32)((vu32)tops << 16) >> 16, sums[0], c_is_half, floor, bits, &unusual[0]);
+    struct sum lower = begin_sum((vi32)tops >> 16, sums[1], c_is_half, floor, bits, &unusual[1]);
+#pragma GCC unroll 4
+    for (size_t k = 0; k < kind.block; k++) {
+        upper.products +=
+            (vu32)vec_truncate(in->b_value[kind.sparse ? t->partners[at[0] + k] : first + k] *
+                               in->a_value[at[0] + k] * upper.scale);
+        lower.products +=
+            (vu32)vec_truncate(in->b_value[kind.sparse ? t->partners[at[1] + k] : first + k] *
+                               in->a_value[at[1] + k] * lower.scale);
+    }
+    sums[0] = end_sum(&upper, d_is_half, t->rule->result_bits, &unusual[0]);
+    sums[1] = end_sum(&lower, d_is_half, t->rule->result_bits, &unusual[1]);
 }
 
-ALWAYS_INLINE struct decoded decode_sum(const struct format *f, vu32 bits)
+static NOINLINE vu32 redo_unusual(const struct tile *t, unsigned row, unsigned column, vu32 sums,
+                                  vi32 unusual)
 {
-    static const struct format f16 = {5, 10, true}, f32 = {8, 23, true}; /* for the optimiser */
-    return f == &FORMAT_F16 ? decode(&f16, bits << 16, TOP_LIMIT) : decode(&f32, bits, TOP_LIMIT);
+    for (uint32_t left = mask_bits(unusual >> 31); left; left &= left - 1)
+        sums[lowest_bit(left)] = tile_element(t, row, column + lowest_bit(left));
+    return sums;
 }
 
-ALWAYS_INLINE void multiply_columns(const struct tile *t, const struct operands *in, bool sparse,
-                                    unsigned block, unsigned column)
+ALWAYS_INLINE void multiply_columns(const struct tile *tile, const struct operands *in,
+                                    struct kind kind, unsigned column)
 {
-    for (unsigned row = 0; row < t->m; row++) {
-        size_t at = (size_t)row * t->n + column;
-        vi32 unusual = {0};
-        vu32 sum = vec_load(t->c + at);
-        for (unsigned k = 0; k < t->k; k += block)
-            sum = add_block(t, in, sparse, row, k, block,
-                            decode_sum(k ? t->d_format : t->c_format, sum), &unusual);
-        for (uint32_t left = mask_bits(unusual); UNLIKELY(left); left &= left - 1)
-            sum[lowest_bit(left)] = tile_element(t, row, column + lowest_bit(left));
-        vec_store(t->d + at, sum);
+    const struct dot_rule rule = *tile->rule; /* stores to D cannot change these copies */
+    struct tile t = *tile;
+    t.rule = &rule;
+    for (unsigned row = 0; row < t.m; row += 2) {
+        size_t at = (size_t)row * t.n + column;
+        vi32 unusual[2] = {0};
+        vu32 sums[2] = {vec_load(t.c + at), vec_load(t.c + at + t.n)};
+        for (unsigned k = 0; k < t.k; k += kind.block)
+            add_block(&t, in, kind, row, k, sums, unusual);
+        if (UNLIKELY(mask_bits((unusual[0] | unusual[1]) >> 31))) {
+            sums[0] = redo_unusual(tile, row, column, sums[0], unusual[0]);
+            sums[1] = redo_unusual(tile, row + 1, column, sums[1], unusual[1]);
+        }
+        vec_store(t.d + at, sums[0]);
+        vec_store(t.d + at + t.n, sums[1]);
     }
 }
 
-ALWAYS_INLINE void multiply(const struct tile *t, unsigned size, unsigned block)
+ALWAYS_INLINE void decode_a(const struct tile *t, const struct format *f, size_t size,
+                            struct operands *in)
+{
+    const uint8_t *a = t->a;
+    int32_t exponents[TILE_MAX_M * TILE_MAX_K];
+    const size_t k = t->k, m = t->m;
+    for (size_t i = 0; i < m * k; i += VEC_LANES) {
+        struct decoded x =
+            decode(f, vec_load_elements(a + i * size, (unsigned)size) << (32 - 8 * size));
+        vec_store(in->a_value + i, (vu32)x.value);
+        vec_store(exponents + i, (vu32)x.exponent);
+    }
+    /* With short rows a store spills into the next pair, which is written afterwards. */
+    for (size_t row = 0; row < m; row += 2)
+        for (size_t i = 0; i < k; i += VEC_LANES)
+            vec_store(in->a_exponents + row / 2 * k + i,
+                      (vec_load(exponents + row * k + i) & 0xffff) |
+                          vec_load(exponents + (row + 1) * k + i) << 16);
+}
+
+ALWAYS_INLINE void decode_b(const struct tile *t, const struct format *f, size_t size,
+                            size_t column, struct operands *in)
+{
+    vu32 words[TILE_MAX_K];
+    const size_t bytes = t->b_length * size, per_word = 4 / size;
+    load_columns((const uint8_t *)t->b + column * bytes, (unsigned)bytes, words);
+    for (size_t word = 0; word < bytes / 4; word++) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < per_word; i++) {
+            struct decoded x = decode(f, words[word] << (32 - 8 * size * (i + 1)));
+            in->b_value[word * per_word + i] = x.value;
+            in->b_exponent[word * per_word + i] = ((vu32)x.exponent & 0xffff) | (vu32)x.exponent
+                                                                                    << 16;
+        }
+    }
+}
+
+/* Runs a statement with the format as a constant `f`, and its elements' `size`. */
+#define WITH_FORMAT(which, ...)                                                                    \
+    do {                                                                                           \
+        static const struct format f16 = {5, 10, true}, bf16 = {8, 7, true};                       \
+        const struct format other = *(which), *f = &other;                                         \
+        size_t size = 0;                                                                           \
+        if ((which) == &FORMAT_F16)                                                                \
+            f = &f16, size = 2, __VA_ARGS__;                                                       \
+        else if ((which) == &FORMAT_BF16)                                                          \
+            f = &bf16, size = 2, __VA_ARGS__;                                                      \
+        else if ((which) == &FORMAT_TF32)                                                          \
+            size = 4, __VA_ARGS__;                                                                 \
+        else                                                                                       \
+            size = 1, __VA_ARGS__;                                                                 \
+    } while (0)
+
+static NOINLINE void multiply(const struct tile *t, unsigned block)
 {
     struct operands in;
-    const struct format a_format = *t->a_format, b_format = *t->b_format;
-    for (size_t i = 0; i < (size_t)t->m * t->k; i += VEC_LANES) {
-        vu32 bits = vec_load_elements((const uint8_t *)t->a + i * size, size) << (32 - 8 * size);
-        struct decoded a = decode(&a_format, bits, OPERAND_LIMIT);
-        vec_store(in.a_value + i, (vu32)a.value);
-        vec_store(in.a_exponent + i, (vu32)a.exponent);
-    }
+    bool usual = !t->partners && t->c_format == &FORMAT_F32 && t->d_format == &FORMAT_F32;
+    WITH_FORMAT(t->a_format, decode_a(t, f, size, &in));
     for (unsigned column = 0; column < t->n; column += VEC_LANES) {
-        vu32 words[TILE_MAX_K];
-        unsigned bytes = t->b_length * size, per_word = 4 / size;
-        load_columns((const uint8_t *)t->b + (size_t)column * bytes, bytes, words);
-        for (unsigned k = 0; k < t->b_length; k++)
-            in.b[k] = decode(&b_format, words[k / per_word] << (32 - 8 * size * (k % per_word + 1)),
-                             OPERAND_LIMIT);
-        if (t->partners)
-            multiply_columns(t, &in, true, block, column);
-        else if (block == 16)
-            multiply_columns(t, &in, false, 16, column);
+        WITH_FORMAT(t->b_format, decode_b(t, f, size, column, &in));
+        if (usual && block == 16)
+            multiply_columns(t, &in, (struct kind){16, false, true}, column);
+        else if (t->partners)
+            multiply_columns(t, &in, (struct kind){block, true, false}, column);
         else
-            multiply_columns(t, &in, false, block, column);
+            multiply_columns(t, &in, (struct kind){block, false, false}, column);
     }
 }
 
-void ISA(tile_multiply)(const struct tile *tile)
+void ISA(tile_multiply)(const struct tile *t)
 {
-    const struct tile t = *tile; /* stores to D cannot change a copy */
-    unsigned block = MIN((unsigned)t.rule->block, t.k), size = tile_element_size(t.a_format);
-    bool products_fit = (uint64_t)block << (t.rule->aligned_bits + 2) <= UINT64_C(1) << 31;
-    if (!products_fit || t.k % block) {
-        for (unsigned i = 0; i < t.m * t.n; i++)
-            t.d[i] = tile_element(&t, i / t.n, i % t.n);
-    } else if (size == 1) {
-        multiply(&t, 1, block);
-    } else if (size == 2) {
-        multiply(&t, 2, block);
-    } else {
-        multiply(&t, 4, block);
+    unsigned block = MIN((unsigned)t->rule->block, t->k);
+    bool products_fit = (uint64_t)block << (t->rule->aligned_bits + 2) <= UINT64_C(1) << 31;
+    if (!products_fit || t->k % block) {
+        for (unsigned i = 0; i < t->m * t->n; i++)
+            t->d[i] = tile_element(t, i / t->n, i % t->n);
+        return;
     }
+#ifdef X86
+    unsigned usual = _mm_getcsr();
+    _mm_setcsr(usual | _MM_ROUND_TOWARD_ZERO);
+    multiply(t, block);
+    _mm_setcsr(usual);
+#else
+    multiply(t, block);
+#endif
 }
 
 static void multiply_bits(const struct integer_tile *t)

@@ -131,6 +131,16 @@ static void count_access(struct observer *self, const struct warp *w, const stru
     counters[COUNTER_constant_bytes] += size * count_ones(lanes[SPACE_CONST] | lanes[SPACE_PARAM]);
 }
 
+static void count_range(struct observer *self, const struct warp *w, const struct insn *in,
+                        const struct range *range)
+{
+    (void)self;
+    struct notes *notes = w->block->cluster->grid->notes;
+    if (notes && op_table[in->op].unit == UNIT_TMA && address_space(range->address) == SPACE_GLOBAL)
+        notes->record.counters[range->direction == READS ? COUNTER_tma_load_bytes
+                                                         : COUNTER_tma_store_bytes] += range->size;
+}
+
 static enum counter by_format(enum type type, enum counter fp64, enum counter fp32,
                               enum counter fp16, enum counter bf16)
 {
@@ -161,7 +171,7 @@ static void charge_floating(const struct insn *in, enum type type, const struct 
 
 static void charge_product(const struct insn *in, const struct executions *n, uint64_t *counters)
 {
-    uint64_t operations = 2 * n->warps * in->m * in->n * in->k;
+    uint64_t operations = 2 * n->warps * (is_wgmma(in) ? in->m / 4 : in->m) * in->n * in->k;
     if (is_quad_pair_mma(in)) {
         counters[COUNTER_fp32_instructions] += n->warps;
         counters[COUNTER_fp32_flops] += 4 * operations;
@@ -181,6 +191,8 @@ static void charge(const struct insn *in, const struct executions *n, uint64_t *
         charge_floating(in, compared ? compared : in->types[0], n, counters);
     } else if (unit == UNIT_TENSOR) {
         charge_product(in, n, counters);
+    } else if (unit == UNIT_TMA) {
+        counters[COUNTER_tma_instructions] += n->warps;
     } else if (unit == UNIT_SFU) {
         counters[COUNTER_sfu_instructions] += n->warps;
         counters[COUNTER_sfu_ops] += n->lanes * type_table[in->types[0]].elements;
@@ -218,6 +230,6 @@ static void grid_ends(struct observer *self, struct grid *grid, bool completed)
 struct counting_observer counting_observer(void (*deliver)(const struct launch_record *,
                                                            const char *))
 {
-    return (struct counting_observer){{grid_begins, count_instruction, count_access, grid_ends},
-                                      deliver};
+    return (struct counting_observer){
+        {grid_begins, count_instruction, count_access, count_range, grid_ends}, deliver};
 }

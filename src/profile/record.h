@@ -16,6 +16,7 @@
     X(convert_instructions, "conversions") \
     X(sfu_instructions, "special function unit") \
     X(lsu_instructions, "load/store unit") \
+    X(tma_instructions, "tensor memory accelerator") \
     X(control_instructions, "branches and barriers")
 #define TENSOR_COUNTERS(X) \
     X(tensor_fp64_flops, "tensor cores, fp64") \
@@ -43,6 +44,8 @@
     X(global_store_sectors, "global stores, 32-byte sectors") \
     X(global_atomic_bytes, "global atomics, bytes") \
     X(global_atomic_sectors, "global atomics, 32-byte sectors") \
+    X(tma_load_bytes, "TMA loads, bytes") \
+    X(tma_store_bytes, "TMA stores, bytes") \
     X(shared_load_bytes, "shared loads, bytes") \
     X(shared_store_bytes, "shared stores, bytes") \
     X(shared_wavefronts, "shared wavefronts") \

@@ -27,13 +27,14 @@ struct verdict verdict_of(const uint64_t counters[COUNTER_COUNT])
     uint64_t sectors = counters[COUNTER_global_load_sectors] +
                        counters[COUNTER_global_store_sectors] +
                        counters[COUNTER_global_atomic_sectors];
+    uint64_t bytes = sectors * SECTOR_BYTES + counters[COUNTER_tma_load_bytes] +
+                     counters[COUNTER_tma_store_bytes];
     return (struct verdict){
         .tensor_path = tensor > 0,
         .main_unit = main_unit(counters),
         .active_threads_per_warp = (double)counters[COUNTER_thread_instructions] /
                                    (double)MAX(counters[COUNTER_warp_instructions], 1),
         .arithmetic_intensity =
-            sectors ? (tensor + sum_of(counters, flop_counters)) / ((double)sectors * SECTOR_BYTES)
-                    : NAN,
+            bytes ? (tensor + sum_of(counters, flop_counters)) / (double)bytes : NAN,
     };
 }

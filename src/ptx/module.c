@@ -93,11 +93,13 @@ static void parse_function_directives(struct lexer *lx, struct ptx_function *f)
             parse_shape(lx, f->required_cluster);
         else if (lexer_accept(lx, ".explicitcluster"))
             f->explicit_cluster = true;
+        else if (lexer_accept(lx, ".maxclusterrank"))
+            f->max_cluster_blocks = (uint32_t)parse_count(lx);
         else if (lexer_accept(lx, ".pragma"))
             skip_pragma(lx);
         else if (lexer_accept(lx, ".minnctapersm") || lexer_accept(lx, ".maxnctapersm") ||
-                 lexer_accept(lx, ".maxnreg") || lexer_accept(lx, ".maxclusterrank") ||
-                 lexer_accept(lx, ".abi_preserve") || lexer_accept(lx, ".abi_preserve_control"))
+                 lexer_accept(lx, ".maxnreg") || lexer_accept(lx, ".abi_preserve") ||
+                 lexer_accept(lx, ".abi_preserve_control"))
             parse_count(lx); /* advice to ptxas */
         else if (!lexer_accept(lx, ".noreturn"))
             return;

@@ -54,6 +54,7 @@ struct ptx_function {
     const char *body; /* at its opening brace; NULL for a declaration */
     uint32_t body_line;
     uint32_t max_threads[3], required_threads[3], required_cluster[3]; /* 0 if not stated */
+    uint32_t max_cluster_blocks;
     bool explicit_cluster;
 };
 

@@ -98,7 +98,7 @@ CUresult cuEventSynchronize(CUevent event)
 CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags)
 {
     struct stream *stream;
-    struct work wait = {WORK_NOTE};
+    struct work wait = {.kind = WORK_NOTE};
     TRY(find_stream(handle, &stream));
     TRY(mark_of(event, &wait.after));
     REQUIRE(flags == CU_EVENT_WAIT_DEFAULT);

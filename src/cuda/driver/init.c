@@ -100,7 +100,8 @@ static void report_fault(const struct error *err)
 {
     /* With these a card would not have returned an error that the program could choose to ignore.
      */
-    if (err->kind == ERROR_DEADLOCK || err->kind == ERROR_NO_MEMORY)
+    if (err->kind == ERROR_DEADLOCK || err->kind == ERROR_UNSUPPORTED ||
+        err->kind == ERROR_NO_MEMORY)
         refuse(err);
     else
         notice("%s", err->text);

@@ -28,6 +28,11 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION: *value = (int)gpu_architecture(&the_device.gpu); break;
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: *value = (int)kernel->max_dynamic_shared_bytes; break;
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: *value = kernel->preferred_carveout; break;
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET: *value = kernel->symbol->function->explicit_cluster; break;
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH ... CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
+        *value = (int)kernel->cluster[attribute - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH]; break;
+    case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED: *value = kernel->allows_large_cluster; break;
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE: *value = kernel->cluster_policy; break;
     default: *value = 0;
     }
     // clang-format on
@@ -45,10 +50,15 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
     } else if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
         REQUIRE(value >= -1 && value <= 100);
         kernel->preferred_carveout = value;
+    } else if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
+        kernel->allows_large_cluster = value != 0;
+    } else if (attribute == CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE) {
+        REQUIRE(value >= 0 && value <= CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING);
+        kernel->cluster_policy = value;
     } else {
-        REQUIRE(attribute > CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET &&
-                attribute < CU_FUNC_ATTRIBUTE_MAX);
-        return refuse_feature("a cluster attribute of a function");
+        unsigned axis = attribute - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH;
+        REQUIRE(axis < 3 && value >= 0 && !kernel->symbol->function->required_cluster[0]);
+        kernel->cluster[axis] = (uint32_t)value;
     }
     return CUDA_SUCCESS;
 }
@@ -110,6 +120,31 @@ CUresult cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, CUfunction funct
         (size_t)(gpu->sm_shared_bytes / blocks / gpu->shared_granule) * (size_t)gpu->shared_granule;
     *bytes = MIN(each - kernel->program->shared_bytes, kernel->max_dynamic_shared_bytes);
     return CUDA_SUCCESS;
+}
+
+static unsigned largest_cluster(const struct kernel *kernel)
+{
+    const struct gpu *gpu = &the_device.gpu;
+    return (unsigned)(kernel->allows_large_cluster ? gpu->largest_cluster : gpu->portable_cluster);
+}
+
+/* Takes the kernel's own size if the launch names none. */
+static CUresult settle_cluster(struct launch *launch)
+{
+    const struct kernel *kernel = launch->kernel;
+    const struct ptx_function *bounds = kernel->symbol->function;
+    uint32_t *size = launch->cluster;
+    if (!(size[0] | size[1] | size[2]))
+        memcpy(size, kernel->cluster, sizeof kernel->cluster);
+    if (!(size[0] | size[1] | size[2]) && !bounds->explicit_cluster)
+        return CUDA_SUCCESS;
+    for (unsigned axis = 0; axis < 3; axis++)
+        if (size[axis] - 1 >= largest_cluster(kernel) || launch->grid[axis] % size[axis] ||
+            (kernel->cluster[axis] && size[axis] != kernel->cluster[axis]))
+            return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    bool fits = volume(size) <= largest_cluster(kernel) &&
+                (!bounds->max_cluster_blocks || volume(size) <= bounds->max_cluster_blocks);
+    return fits ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CLUSTER_SIZE;
 }
 
 static CUresult check_shape(const struct launch *launch)
@@ -174,6 +209,8 @@ static CUresult read_attribute(const CUlaunchAttribute *attribute, struct launch
     case CU_LAUNCH_ATTRIBUTE_IGNORE: /* and those that only tune speed */
     case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:
     case CU_LAUNCH_ATTRIBUTE_PRIORITY:
+    case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
+    case CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION:
     case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
     case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP:
     case CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
@@ -181,7 +218,8 @@ static CUresult read_attribute(const CUlaunchAttribute *attribute, struct launch
                                                                  */
         return CUDA_SUCCESS;
     case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
-        return refuse_feature("a launch with thread block clusters");
+        memcpy(launch->cluster, &attribute->value.clusterDim, sizeof launch->cluster);
+        return CUDA_SUCCESS;
     default:
         softgpu_private_refuse("launch attribute %d is not supported", attribute->id);
         return CUDA_ERROR_NOT_SUPPORTED;
@@ -199,12 +237,14 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
     struct launch launch = {function->kernel,
                             {config->gridDimX, config->gridDimY, config->gridDimZ},
                             {config->blockDimX, config->blockDimY, config->blockDimZ},
+                            {0},
                             config->sharedMemBytes,
                             packed,
                             false};
     for (unsigned i = 0; i < config->numAttrs; i++)
         TRY(read_attribute(&config->attrs[i], &launch));
     TRY(check_shape(&launch));
+    TRY(settle_cluster(&launch));
     TRY(pack_arguments(launch.kernel->program, arguments, extra, packed));
     if (!stream_launch(&the_device, stream, &launch))
         return CUDA_ERROR_OUT_OF_MEMORY;

@@ -1,5 +1,6 @@
 /* cp.async and mbarriers. */
 #include "gpu/async.h"
+#include "gpu/bulk.h"
 
 #include "gpu/units/span.h"
 
@@ -151,10 +152,21 @@ HANDLER(test_mbarrier)
     uint32_t done = completed_phases(w, op, &places);
     if (done != w->active) {
         cluster_complete_arrivals(w->block->cluster);
+        const uint8_t *previous = NULL;
+        EACH_LANE(lane, w->active & ~done) {
+            if (places.host[lane] != previous &&
+                !bulks_complete_for(w->block->cluster, places.host[lane]))
+                return warp_stop(w, op, WARP_FAULTED);
+            previous = places.host[lane];
+        }
         done = completed_phases(w, op, &places);
     }
-    if (done != w->active)
-        warp_poll(w, POLL_FAILED);
+    if (done != w->active) {
+        warp_poll(w, POLL_MBARRIER, POLL_FAILED);
+        w->polled_at = op;
+        w->polled_address =
+            access_address(w, &op->insn->src[0], op->insn->space, lowest_bit(w->active & ~done));
+    }
     write_predicate(w, op->d, done);
     return op + 1;
 }

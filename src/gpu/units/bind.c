@@ -1,5 +1,7 @@
 /* Sends each instruction to its unit, and holds the handlers that wrap others. */
 
+#include "gpu/access.h"
+#include "gpu/memory.h"
 #include "gpu/units/unit.h"
 #include "ir/lane.h"
 
@@ -46,17 +48,24 @@ handler *ISA(in_rounding_mode)(struct op *op, handler *core)
 
 HANDLER(run_poll)
 {
-    const uint32_t address = row_at(w, op->a)[lowest_bit(w->active)];
+    const uint64_t address =
+        access_address(w, &op->insn->src[0], op->insn->space, lowest_bit(w->active));
     const struct op *next = op->core(w, op);
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     vu32 sums = {0};
     EACH_VEC(v)
         sums = sums * 31 + (vecs_at(w, op->d)[v] & (vu32)lane_mask(w->active, v));
-    uint32_t digest = address + w->active;
+    uint32_t digest = (uint32_t)address + w->active;
     for (unsigned i = 0; i < VEC_LANES; i++)
         digest += sums[i] * (2 * i + 1);
     uint32_t *before = &w->polls[(uintptr_t)op / sizeof *op % POLL_HISTORY];
-    warp_poll(w, digest == *before ? POLL_UNCHANGED : POLL_FRESH);
+    warp_poll(w,
+              address_space(address) != SPACE_GLOBAL         ? POLL_CLUSTER
+              : memory_is_device_address(w->memory, address) ? POLL_DEVICE
+                                                             : POLL_HOST,
+              digest == *before ? POLL_UNCHANGED : POLL_FRESH);
+    w->polled_at = op;
+    w->polled_address = address;
     *before = digest;
     return next;
 }
@@ -98,9 +107,11 @@ void ISA(bind)(struct op *op, struct binding how)
         return;
     }
     handler *(*const units[])(struct op *) = {
-        ISA(bind_move), ISA(bind_atomic),   ISA(bind_async),      ISA(bind_control),
-        ISA(bind_sync), ISA(bind_crossbar), ISA(bind_matrix_move)};
-    op->run = info->traits & HINT         ? run_nothing
+        ISA(bind_move), ISA(bind_atomic),   ISA(bind_async),       ISA(bind_control),
+        ISA(bind_sync), ISA(bind_crossbar), ISA(bind_matrix_move), ISA(bind_tma)};
+    op->run = info->traits & HINT ? run_nothing
+              : op->insn->op >= OP_wgmma && op->insn->op <= OP_wgmma_wait
+                  ? ISA(bind_warpgroup)(op, how)
               : info->unit == UNIT_TENSOR ? ISA(bind_tensor)(op, how)
                                           : ISA(bind_lsu)(op, how);
     for (size_t i = 0; i < COUNT_OF(units) && !op->run; i++)

@@ -38,6 +38,15 @@ HANDLER(jump)
     return go_to(w, op, op->target);
 }
 
+/* What a compiler leaves of a wait on a variable that is not volatile. */
+HANDLER(loop_on_itself)
+{
+    if (op->insn->op == OP_bra && !(w->active & (*row_at(w, op->a) ^ op->flip[0])))
+        return go_to(w, op, op->otherwise);
+    warp_poll(w, POLL_CLUSTER, POLL_FAILED);
+    return op->core(w, op);
+}
+
 HANDLER(branch)
 {
     uint32_t taken = w->active & (*row_at(w, op->a) ^ op->flip[0]);
@@ -251,7 +260,7 @@ HANDLER(trap)
 
 HANDLER(nanosleep_for)
 {
-    warp_poll(w, POLL_FAILED);
+    warp_poll(w, POLL_TIME, POLL_FAILED);
     return op + 1;
 }
 
@@ -265,7 +274,7 @@ HANDLER(read_clock)
     EACH_LANE(lane, w->active)
         write_lane(w, &op->insn->dst[0], lane,
                    clock == SPECIAL_clock_hi || clock == SPECIAL_globaltimer_hi ? now >> 32 : now);
-    warp_poll(w, POLL_UNCHANGED);
+    warp_poll(w, POLL_TIME, POLL_UNCHANGED);
     return op + 1;
 }
 
@@ -291,5 +300,8 @@ handler *ISA(bind_control)(struct op *op)
     const struct insn *in = op->insn;
     if (in->call)
         op->detail = rows_pushed(in->call);
+    op->core = handlers[in->op];
+    if (op->target == op && in->op != OP_brx)
+        return loop_on_itself;
     return in->op == OP_call && in->src_count ? call_indirect : handlers[in->op];
 }

@@ -97,3 +97,23 @@ ALWAYS_INLINE void move_fragment(const struct warp *w, const struct fragment *f,
             move_piece(piece, f->row_bytes, rows, 4, to_registers);
     }
 }
+
+/* A row of registers is an 8x8 matrix of 16-bit elements. The two may be the same. */
+static inline void transpose_8x8(void *to, const void *from)
+{
+    typedef uint16_t line __attribute__((vector_size(16)));
+    line lines[8], mixed[8];
+    memcpy(lines, from, sizeof lines);
+    /* Three perfect shuffles. */
+#pragma GCC unroll 3
+    for (unsigned round = 0; round < 3; round++) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++) {
+            line a = lines[i], b = lines[i + 4];
+            mixed[2 * i] = (line){a[0], b[0], a[1], b[1], a[2], b[2], a[3], b[3]};
+            mixed[2 * i + 1] = (line){a[4], b[4], a[5], b[5], a[6], b[6], a[7], b[7]};
+        }
+        memcpy(lines, mixed, sizeof lines);
+    }
+    memcpy(to, lines, sizeof lines);
+}

@@ -290,6 +290,9 @@ HANDLER(test_space)
         if (in->space <= SPACE_CONST && memory_find(w->memory, address, &found) &&
             found.kind == MEMORY_INTERNAL && found.flags)
             space = SPACE_CONST;
+        if (space == SPACE_SHARED && !has(in, MOD_shared_cluster) &&
+            ((uint32_t)address ^ w->block->shared_start) >> RANK_SHIFT)
+            continue;
         /* The parameters lie within the global window. */
         inside |=
             (uint32_t)(space == in->space || (space == SPACE_PARAM && in->space == SPACE_GLOBAL))

@@ -21,7 +21,8 @@ ALWAYS_INLINE struct region region_of(const struct warp *w, enum space space, ui
 {
     uint64_t window = address & ~(uint64_t)UINT32_MAX;
     if (space == SPACE_SHARED)
-        return (struct region){window, w->block->shared_bytes, w->block->shared};
+        return (struct region){window + w->block->shared_start, w->block->shared_bytes,
+                               w->block->shared};
     if (space == SPACE_LOCAL)
         return (struct region){window, w->local_bytes, (uint8_t *)w->local.rows};
     if (space != SPACE_PARAM)
@@ -59,7 +60,7 @@ ALWAYS_INLINE bool find_span(const struct warp *w, int32_t slot, uint64_t added,
         if (UNLIKELY(region.size < size))
             return false;
         span->host = region.host;
-        bias = -(uint32_t)added;
+        bias = (uint32_t)(region.start - added);
         reach = (uint32_t)region.size - size;
     }
     vu32 furthest = {0}, wrong = {0};

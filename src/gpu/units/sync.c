@@ -1,17 +1,6 @@
 /* Barriers and fences. All of a warp's live lanes meet first; the warp then arrives as one. */
 #include "gpu/units/unit.h"
 
-/* When lanes from several places have met, each place runs the handler, but only one may arrive. */
-static bool speaks_for_warp(const struct warp *w)
-{
-    return w->active >> lowest_bit(w->alive) & 1;
-}
-
-static const struct op *go_on_if_ready(struct warp *w, const struct op *op)
-{
-    return w->status == WARP_READY ? op + 1 : warp_stop(w, op + 1, w->status);
-}
-
 static uint32_t votes_of(const struct warp *w, const struct op *op)
 {
     uint32_t votes = w->met ? 0 : read_predicate(w, &op->insn->src[2]);
@@ -67,7 +56,7 @@ HANDLER(fence)
 {
     if (op->detail)
         __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    warp_poll(w, POLL_FRESH);
+    warp_poll(w, POLL_TIME, POLL_FRESH);
     return op + 1;
 }
 

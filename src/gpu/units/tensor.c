@@ -1,28 +1,17 @@
 /* mma and wmma.mma: from fragments to tiles (numerics/dot.h) and back. */
 #include "gpu/device.h"
-#include "gpu/units/fragment.h"
+#include "gpu/units/product.h"
 #include "numerics/dot_simd.h"
 
 enum { MAX_SUMS = 256 };
 
-struct operands {
-    const struct insn *insn;
-    bool lane_by_lane;
-    unsigned m, n, k, b_length; /* k counts the elements of A that are stored */
-    _Alignas(64) uint8_t a[MAX_MATRIX_BYTES], b[MAX_MATRIX_BYTES];
-    _Alignas(64) uint32_t sums[2 * MAX_SUMS];
-    const uint8_t *partners;
-    uint8_t sparse[16 * TILE_MAX_K];
-};
-
 /* The four bits that say which two of a chunk's four places one row of a sparse A uses. A chunk is
  * 4 bytes of a row of B for elements of up to 8 bits, and 8 bytes for wider ones. */
-static unsigned metadata_of(const struct insn *in, const uint32_t *metadata, unsigned row,
-                            unsigned chunk)
+static unsigned metadata_of(const struct insn *in, const uint32_t *metadata, unsigned selector,
+                            bool long_k, unsigned row, unsigned chunk)
 {
     const uint32_t *quad = metadata + 4 * (size_t)(row % 8);
-    unsigned selector = (unsigned)in->src[in->src_count - 1].bits;
-    bool long_k = in->lists[1] == 4;
+
     if (type_bits(in->types[1]) <= 8)
         return quad[(2 * (long_k ? chunk / 8 : selector) + row / 8) % 4] >> 4 * (chunk % 8) & 15;
     return quad[(long_k ? 2 * selector + chunk / 4 : selector) % 4] >>
@@ -30,26 +19,28 @@ static unsigned metadata_of(const struct insn *in, const uint32_t *metadata, uns
            15;
 }
 
-static void find_partners(const struct warp *w, struct operands *x)
+void ISA(find_partners)(struct product *x, const uint32_t *metadata, unsigned selector, bool long_k,
+                        uint8_t partners[MAX_PARTNERS])
 {
     const struct insn *in = x->insn;
-    const uint32_t *metadata = row_at(w, in->src[in->src_count - 2].slot);
+
     unsigned bits = type_bits(in->types[1]), per_chunk = bits == 32 ? 1 : bits == 4 ? 4 : 2;
     for (unsigned row = 0; row < x->m; row++) {
         for (unsigned k = 0; k < x->k; k++) {
             unsigned chunk = k / per_chunk, within = k % per_chunk;
-            unsigned place =
-                metadata_of(in, metadata, row, chunk) >> (bits == 4 ? within & 2 : 2 * within) & 3;
-            x->sparse[row * x->k + k] =
+            unsigned place = metadata_of(in, metadata, selector, long_k, row, chunk) >>
+                                 (bits == 4 ? within & 2 : 2 * within) &
+                             3;
+            partners[row * x->k + k] =
                 (uint8_t)(2 * per_chunk * chunk + (bits == 32  ? place / 2
                                                    : bits == 4 ? 2 * place + within % 2
                                                                : place));
         }
     }
-    x->partners = x->sparse;
+    x->partners = partners;
 }
 
-static void run_tile(const struct operands *x, const struct tile *tile)
+static void run_tile(const struct product *x, const struct tile *tile)
 {
     if (!x->lane_by_lane)
         ISA(tile_multiply)(tile);
@@ -79,7 +70,7 @@ static uint32_t add_rounded(const struct format *to, uint32_t product, const str
 
 /* Hopper has no fp8 mma. Inputs become f16; one block takes the k with k mod 4 < 2, a second is
  * chained to it for the rest, and c is added last. */
-static void multiply_fp8(struct operands *x, struct tile tile)
+static void multiply_fp8(const struct product *x, struct tile tile)
 {
     const struct insn *in = x->insn;
     uint16_t a[16 * 32], b[8 * 64];
@@ -104,7 +95,7 @@ static void multiply_fp8(struct operands *x, struct tile tile)
 }
 
 /* The unit has no f16 result from an f32 sum, so the card converts afterwards. */
-static void multiply_then_narrow(struct operands *x, struct tile tile)
+static void multiply_then_narrow(const struct product *x, struct tile tile)
 {
     tile.d_format = &FORMAT_F32;
     run_tile(x, &tile);
@@ -112,11 +103,18 @@ static void multiply_then_narrow(struct operands *x, struct tile tile)
         x->sums[i] = (uint32_t)format_convert(&FORMAT_F16, &FORMAT_F32, ROUND_NEAREST, x->sums[i]);
 }
 
-static void multiply(const struct gpu *gpu, struct operands *x)
+static const struct dot_rule *rule_of(const struct gpu *gpu, const struct insn *in)
+{
+    if (in->types[1] == TYPE_tf32)
+        return in->op == OP_wmma ? &gpu->wmma_tf32_rule : &gpu->tf32_rule;
+    return is_wgmma(in) && type_bits(in->types[1]) == 8 ? &gpu->fp8_rule : &gpu->half_rule;
+}
+
+void ISA(multiply_matrices)(const struct warp *w, const struct product *x)
 {
     const struct insn *in = x->insn;
     /* In a transposed product, B plays A's part. */
-    bool swapped = in->n == 32;
+    bool swapped = in->op == OP_wmma && in->n == 32;
     enum type a_type = in->types[1 + swapped], b_type = in->types[2 - swapped];
     const void *a = swapped ? x->b : x->a, *b = swapped ? x->a : x->b;
     if (a_type == TYPE_f64) {
@@ -127,9 +125,7 @@ static void multiply(const struct gpu *gpu, struct operands *x)
                                 has(in, MOD_satfinite), has(in, MOD_xor), x->m, x->n, x->k,
                                 x->b_length, x->partners, a, b, x->sums, x->sums});
     } else {
-        const struct dot_rule *rule = a_type != TYPE_tf32 ? &gpu->half_rule
-                                      : in->op == OP_wmma ? &gpu->wmma_tf32_rule
-                                                          : &gpu->tf32_rule;
+        const struct dot_rule *rule = rule_of(&w->block->cluster->grid->device->gpu, in);
         struct tile tile = {rule,
                             type_format(a_type),
                             type_format(b_type),
@@ -144,7 +140,7 @@ static void multiply(const struct gpu *gpu, struct operands *x)
                             b,
                             x->sums,
                             x->sums};
-        if (type_bits(a_type) == 8)
+        if (type_bits(a_type) == 8 && !is_wgmma(in))
             multiply_fp8(x, tile);
         else if (tile.c_format == &FORMAT_F32 && tile.d_format == &FORMAT_F16)
             multiply_then_narrow(x, tile);
@@ -160,25 +156,32 @@ HANDLER(multiply_fragments)
     const struct insn *in = op->insn;
     struct fragment a = fragment_of(in, MATRIX_A), b = fragment_of(in, MATRIX_B),
                     c = fragment_of(in, MATRIX_C), d = fragment_of(in, MATRIX_D);
-    struct operands x; /* too large to clear */
-    x.insn = in;
-    x.lane_by_lane = op->detail;
-    x.m = c.rows;
-    x.n = c.row_bytes >> lowest_bit(c.element_size);
-    x.k = matrix_shape(in, MATRIX_A).columns;
-    x.b_length = in->k;
-    x.partners = NULL;
+    _Alignas(64) uint8_t a_bytes[MAX_MATRIX_BYTES], b_bytes[MAX_MATRIX_BYTES],
+        partners[MAX_PARTNERS];
+    _Alignas(64) uint32_t words[2 * MAX_SUMS];
+    struct product x = {in,
+                        op->detail,
+                        c.rows,
+                        c.row_bytes >> lowest_bit(c.element_size),
+                        matrix_shape(in, MATRIX_A).columns,
+                        in->k,
+                        a_bytes,
+                        b_bytes,
+                        NULL,
+                        words};
     if (in->op == OP_mma_sp)
-        find_partners(w, &x);
+        ISA(find_partners)
+        (&x, row_at(w, in->src[in->src_count - 2].slot), (unsigned)in->src[in->src_count - 1].bits,
+         in->lists[1] == 4, partners);
     uint16_t halves[MAX_SUMS];
     unsigned sums = x.m * x.n;
-    move_fragment(w, &a, in->src, in->lists[1], x.a, false);
-    move_fragment(w, &b, in->src + in->lists[1], in->lists[2], x.b, false);
+    move_fragment(w, &a, in->src, in->lists[1], a_bytes, false);
+    move_fragment(w, &b, in->src + in->lists[1], in->lists[2], b_bytes, false);
     move_fragment(w, &c, in->src + in->lists[1] + in->lists[2], in->lists[3],
                   c.element_size == 2 ? (void *)halves : x.sums, false);
     for (unsigned i = 0; c.element_size == 2 && i < sums; i += VEC_LANES)
         vec_store(x.sums + i, vec_load_elements(halves + i, 2));
-    multiply(&w->block->cluster->grid->device->gpu, &x);
+    ISA(multiply_matrices)(w, &x);
     for (unsigned i = 0; d.element_size == 2 && i < sums; i++)
         halves[i] = (uint16_t)x.sums[i];
     move_fragment(w, &d, in->dst, in->dst_count, d.element_size == 2 ? (void *)halves : x.sums,

@@ -119,6 +119,17 @@ ALWAYS_INLINE bool misses_lanes(const struct warp *w, uint32_t needed)
     return UNLIKELY(needed & w->alive & ~w->active) && !w->met;
 }
 
+/* When lanes from several places have met, each place runs the handler, but only one may arrive. */
+ALWAYS_INLINE bool speaks_for_warp(const struct warp *w)
+{
+    return w->active >> lowest_bit(w->alive) & 1;
+}
+
+ALWAYS_INLINE const struct op *go_on_if_ready(struct warp *w, const struct op *op)
+{
+    return w->status == WARP_READY ? op + 1 : warp_stop(w, op + 1, w->status);
+}
+
 /* Runs a handler, kept in op->core, in the instruction's rounding mode. */
 handler *ISA(in_rounding_mode)(struct op *op, handler *core);
 
@@ -141,3 +152,6 @@ handler *ISA(bind_sync)(struct op *op);
 handler *ISA(bind_crossbar)(struct op *op);
 handler *ISA(bind_tensor)(struct op *op, struct binding how);
 handler *ISA(bind_matrix_move)(struct op *op);
+
+handler *ISA(bind_warpgroup)(struct op *op, struct binding how);
+handler *ISA(bind_tma)(struct op *op);
