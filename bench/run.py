@@ -50,6 +50,10 @@ def show(label: str, value: float, unit: str) -> None:
 
 def main() -> None:
     show("exact f16 mma.sync GEMM, one thread", measure("kernels.cu", "mma").figure, "GFLOP/s")
+    for kind in ("f16", "bf16"):
+        figure = measure("hopper.cu", f"wgmma_{kind}").figure
+        show(f"exact {kind} wgmma GEMM, one thread", figure, "GFLOP/s")
+    show("small launches", measure("hopper.cu", "launches", 2).figure, "a second")
     one, two = (measure("kernels.cu", "compute_bound", threads).figure for threads in (1, 2))
     show("compute-bound kernel, two threads against one", one / two, "x")
     small, large = (measure("kernels.cu", name, 2) for name in ("vector_add", "many_blocks"))

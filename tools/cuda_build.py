@@ -14,6 +14,7 @@ BUILD = Path(os.environ.get("SOFTGPU_BUILD", ROOT / "build"))
 SOFTGPU = BUILD / "bin" / "softgpu"
 LIBRARIES = BUILD / "lib" / "softgpu"
 NVCC = (ROOT / ".tools" / "cuda" / "bin" / "nvcc").resolve()
+CUTLASS = ROOT / ".tools" / "data" / "cutlass_library" / "source" / "include"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "softgpu-nvcc"
 
 
@@ -25,7 +26,8 @@ def nvcc_version() -> bytes:
 def stated_flags(source: Path) -> list[str]:
     """The flags on a program's first line: // nvcc: FLAGS"""
     stated = re.match(r"// nvcc:(.*)", source.read_text())
-    return shlex.split(stated[1]) if stated else []
+    words = shlex.split(stated[1]) if stated else []
+    return [word.replace("$CUTLASS", str(CUTLASS)) for word in words]
 
 
 def included_text(source: Path) -> bytes:

@@ -17,6 +17,32 @@ DRIVER_HEADERS = ["cuda.h", "cudaProfiler.h", "cudaGL.h", "cudaEGL.h", "cudaVDPA
 PER_THREAD = re.compile(r"_pt(sz|ds)$")
 
 
+# What CUDA 12.9's runtime exports and 13's does not.
+CUDA_12_CALLS = """
+    EventElapsedTime_v2 GetDeviceProperties_v2 GraphAddDependencies_v2 GraphAddNode_v2
+    GraphGetEdges_v2 GraphNodeGetDependencies_v2 GraphNodeGetDependentNodes_v2
+    GraphRemoveDependencies_v2 LaunchCooperativeKernelMultiDevice MemAdvise_v2 MemPrefetchAsync_v2
+    MemPrefetchAsync_v2_ptsz SetDoubleForDevice SetDoubleForHost SignalExternalSemaphoresAsync_v2
+    SignalExternalSemaphoresAsync_v2_ptsz StreamGetCaptureInfo_v2 StreamGetCaptureInfo_v2_ptsz
+    StreamGetCaptureInfo_v3 StreamGetCaptureInfo_v3_ptsz StreamUpdateCaptureDependencies_v2
+    StreamUpdateCaptureDependencies_v2_ptsz ThreadExit ThreadGetCacheConfig ThreadGetLimit
+    ThreadSetCacheConfig ThreadSetLimit ThreadSynchronize WaitExternalSemaphoresAsync_v2
+    WaitExternalSemaphoresAsync_v2_ptsz
+"""
+
+# The integers that CUDA 13 took out of cudaDeviceProp, by the field that each followed.
+CUDA_12_PROPERTIES = {
+    "maxGridSize": "clockRate",
+    "texturePitchAlignment": "deviceOverlap",
+    "multiProcessorCount": "kernelExecTimeoutEnabled",
+    "canMapHostMemory": "computeMode",
+    "maxTexture1DMipmap": "maxTexture1DLinear",
+    "unifiedAddressing": "memoryClockRate",
+    "hostNativeAtomicSupported": "singleToDoublePrecisionPerfRatio",
+    "cooperativeLaunch": "cooperativeMultiDeviceLaunch",
+}
+
+
 def read_code(path: Path) -> str:
     """A header without its comments; empty if this toolkit lacks it."""
     text = path.read_text(errors="replace") if path.exists() else ""
@@ -75,6 +101,16 @@ def errors(names: list[tuple[str, int]], library: Path) -> Iterator[str]:
         yield f'ERROR({code}, "{name}", {json.dumps(describe(code).decode())})'
 
 
+def cuda_12_properties(driver_types: str) -> Iterator[str]:
+    yield "typedef struct {"
+    body = re.findall(r"struct __device_builtin__ cudaDeviceProp\s*\{(.*?)\}", driver_types, re.S)
+    for declaration, name in re.findall(r"(\w[^;]*?(\w+)(?:\[\d+\])?;)", body[0]):
+        yield declaration
+        if name in CUDA_12_PROPERTIES:
+            yield f"int {CUDA_12_PROPERTIES[name]};"
+    yield "} device_properties;"
+
+
 def write(path: Path, lines: Iterable[str]) -> None:
     partial = path.with_suffix(".partial")
     partial.write_text("".join(f"{line}\n" for line in lines))
@@ -86,10 +122,15 @@ def main() -> None:
     cuda_h = read_code(include / "cuda.h")
     symbols = driver_symbols(include)
     write(output / "driver_api.def", [*definitions(symbols), *versions(include, symbols)])
-    write(output / "runtime_api.def", definitions(runtime_symbols(library)))
+    runtime = runtime_symbols(library)
+    write(output / "cuda13_api.def", definitions(runtime))
+    older = {f"cuda{name}" for name in CUDA_12_CALLS.split()}
+    write(output / "cuda12_api.def", definitions(runtime | older))
+    driver_types = read_code(include / "driver_types.h")
+    write(output / "cuda12_properties.def", cuda_12_properties(driver_types))
     driver_errors = enumerators(cuda_h, r"CUDA_SUCCESS|CUDA_ERROR_\w+")
     write(output / "driver_errors.def", errors(driver_errors, library))
-    runtime_errors = enumerators(read_code(include / "driver_types.h"), r"cudaSuccess|cudaError\w+")
+    runtime_errors = enumerators(driver_types, r"cudaSuccess|cudaError\w+")
     write(output / "runtime_errors.def", errors(runtime_errors, library))
     write(
         output / "attributes.def",

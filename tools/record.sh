@@ -4,6 +4,7 @@
 set -euo pipefail
 output=$(realpath "$1")
 shift
+cutlass=${CUTLASS:-.tools/data/cutlass_library/source/include}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -16,7 +17,7 @@ record() {
         arguments=("$path")
     fi
     # shellcheck disable=SC2046
-    nvcc "$source" $(sed -n '1s|^// nvcc:||p' "$source") -w -o "$work/$name"
+    nvcc "$source" $(sed -n "1s|\$CUTLASS|$cutlass|; 1s|^// nvcc:||p" "$source") -w -o "$work/$name"
     CUDA_CACHE_DISABLE=1 timeout 300 "$work/$name" "${arguments[@]}" >"$output/$name.expected" 2>"$output/$name.stderr" ||
         echo "$name ended with status $?" >&2
 }

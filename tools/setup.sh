@@ -74,4 +74,5 @@ if [ -z "$toolkit" ]; then
 fi
 [ "$(readlink .tools/cuda)" = "$toolkit" ] || ln -sfn "$toolkit" .tools/cuda
 [ "$level" = build ] || pip_install tools/requirements-test.txt
+[ "$level" = build ] || pip_install tools/requirements-data.txt --no-deps --upgrade --target .tools/data
 [ "$level" != lint ] || pip_install tools/requirements-lint.txt

@@ -44,7 +44,7 @@ static bool find_libraries(char folder[PATH_MAX], struct error *err)
 
 static bool preload(const char *folder, struct error *err)
 {
-    static const char *const libraries[] = {"libcudart.so.13", "libcuda.so.1"};
+    static const char *const libraries[] = {"libcudart.so.13", "libcudart.so.12", "libcuda.so.1"};
     for (size_t i = 0; i < COUNT_OF(libraries); i++) {
         char path[2 * PATH_MAX];
         snprintf(path, sizeof path, "%s/%s", folder, libraries[i]);
@@ -82,7 +82,9 @@ bool prepare_environment(const struct options *options, const char *session_fold
         /* ASan wants to be loaded first, but we replace nothing that it does. */
         add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0", ":", true) &&
         /* nvcc -arch=native sees a GPU here and embeds only a cubin. This puts the PTX in it. */
-        add_to_list("NVCC_APPEND_FLAGS", "-Xptxas=-lineinfo", " ", false);
+        add_to_list("NVCC_APPEND_FLAGS", "-Xptxas=-lineinfo", " ", false) &&
+        /* The same for programs that ask NVRTC for a cubin. */
+        add_to_list("NVRTC_APPEND_FLAGS", "--ptxas-options=-lineinfo", " ", false);
     return prepared ? preload(folder, err)
                     : error_set(err, ERROR_NO_MEMORY, "the host is out of memory");
 }

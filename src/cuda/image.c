@@ -9,6 +9,7 @@
 
 #define WRAPPER_MAGIC 0x466243b1U
 #define CONTAINER_MAGIC 0xba55ed50U
+#define LINKED_MAGIC 0x4b4c4753U /* ours: see image_write */
 
 struct wrapper {
     uint32_t magic, version;
@@ -125,7 +126,7 @@ static void add_source(struct reader *r, struct bytes text, bool nul_is_newline,
     error_append(&name, r->image->sources.count ? "%s (PTX of object %u)" : "%s (PTX)", r->name,
                  r->image->sources.count + 1);
     struct module_source source = {job_string(r->job, name.text, strlen(name.text)), copy, size,
-                                   optimisation};
+                                   optimisation, false};
     APPEND(r->job, r->image->sources, source);
 }
 
@@ -226,11 +227,37 @@ static void read_wrapper(struct reader *r, const struct wrapper *wrapper)
         read_container(r, (struct bytes){wrapper->container, SIZE_MAX}, true);
 }
 
+/* The magic number and a count, then for each source its optimisation, its size and its text. */
+struct bytes image_write(struct job *job, const struct image *image)
+{
+    size_t size = 8;
+    EACH_ITEM(source, image->sources)
+        size += 8 + source->size;
+    uint8_t *start = NEW(job, uint8_t, size),
+            *end = mempcpy(start, (uint32_t[]){LINKED_MAGIC, image->sources.count}, 8);
+    EACH_ITEM(source, image->sources)
+        end = mempcpy(mempcpy(end, (uint32_t[]){source->optimisation, (uint32_t)source->size}, 8),
+                      source->text, source->size);
+    return (struct bytes){start, size};
+}
+
+static void read_linked(struct reader *r, struct bytes bytes)
+{
+    for (uint64_t left = bytes_field(bytes, 4, 4), at = 8; left; left--) {
+        struct bytes text = bytes_part(bytes, at + 8, bytes_field(bytes, at + 4, 4));
+        if (!text.start)
+            reject(r, "a linked image is cut short");
+        add_source(r, text, false, MIN(bytes_field(bytes, at, 4), OPTIMISE_FULLY));
+        at += 8 + text.size;
+    }
+}
+
 void image_read(struct job *job, struct image *image, struct bytes bytes, const char *name,
                 unsigned architecture)
 {
     struct reader r = {job, image, name, architecture, {0}};
     struct elf cubin;
+    uint32_t before = image->sources.count;
     /* Text may be shorter than a magic number. */
     uint64_t magic = bytes.size >= 4 && strnlen((const char *)bytes.start, 4) == 4
                          ? bytes_field(bytes, 0, 4)
@@ -239,8 +266,13 @@ void image_read(struct job *job, struct image *image, struct bytes bytes, const 
         read_wrapper(&r, (const struct wrapper *)bytes.start);
     } else if (magic == CONTAINER_MAGIC) {
         read_container(&r, bytes, true);
+    } else if (magic == LINKED_MAGIC) {
+        read_linked(&r, bytes);
     } else if (magic != read_bytes(ELFMAG, SELFMAG)) {
         add_source(&r, bytes, false, OPTIMISE_FULLY);
+        image->sources.items[before].unchecked = true;
+    } else if (elf_open(&cubin, bytes) && cubin.header.e_machine != EM_CUDA) {
+        read_container(&r, elf_contents(&cubin, "__nv_relfatbin"), true); /* a host object */
     } else if (elf_open(&cubin, bytes)) {
         read_register_counts(&r, &cubin);
         add_sources_in_cubin(&r, &cubin);
@@ -248,7 +280,7 @@ void image_read(struct job *job, struct image *image, struct bytes bytes, const 
     } else {
         reject(&r, "a cubin's header is wrong");
     }
-    if (image->sources.count)
+    if (image->sources.count > before)
         return;
     error_set(job->error, ERROR_NO_PTX,
               "%s has no PTX that sm_%u can run (it holds %s), and softgpu runs only PTX.\n"

@@ -14,3 +14,6 @@ struct image {
  * program's own memory; only then is nvcc's wrapper, which holds pointers, accepted. */
 void image_read(struct job *job, struct image *image, struct bytes bytes, const char *name,
                 unsigned architecture);
+
+/* The sources as one image that image_read accepts. */
+struct bytes image_write(struct job *job, const struct image *image);

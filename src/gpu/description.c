@@ -46,6 +46,7 @@ static const struct field {
     FIELD("sm.partitions", sm_partitions, 1, 64),
     FIELD("sm.register_granule", register_granule, 1, 1 << 16),
     FIELD("sm.shared_granule", shared_granule, 16, 1 << 16),
+    FIELD("cluster.gpcs", gpc_count, 1, 1024),
     FIELD("cluster.portable_blocks", portable_cluster, 1, 16),
     FIELD("cluster.max_blocks", largest_cluster, 1, 16),
     COUNT("limits.stack_size", stack_bytes),

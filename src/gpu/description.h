@@ -16,7 +16,7 @@ struct gpu {
     int register_granule, shared_granule; /* the units in which warps and blocks get them */
     int stack_bytes, printf_bytes, heap_bytes;
     struct dot_rule half_rule, tf32_rule, wmma_tf32_rule, fp8_rule;
-    int portable_cluster, largest_cluster;
+    int gpc_count, portable_cluster, largest_cluster;
 };
 
 #define DEFAULT_GPU "h100"

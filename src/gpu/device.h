@@ -7,6 +7,7 @@
 #include "gpu/scheduler.h"
 #include "gpu/services.h"
 #include "gpu/stream.h"
+#include "gpu/texture.h"
 
 enum { MAX_THREADS = 1024 };
 
@@ -26,6 +27,7 @@ struct device {
     const struct scheduler *scheduler;
     struct observer *observer;
     void (*report_fault)(const struct error *);
+    struct texture *textures; /* MAX_TEXTURES of them, by handle; NULL until one is made */
     unsigned thread_limit;
     _Atomic uint64_t function_count, observed_cycles;
     uint64_t epoch; /* when its clocks read zero */

@@ -107,3 +107,6 @@ unsigned blocks_per_sm(const struct gpu *gpu, const struct kernel *kernel, uint3
 
 /* The largest block that a kernel's registers and launch bounds allow. */
 unsigned largest_block(const struct gpu *gpu, const struct kernel *kernel);
+
+/* Clusters that the card holds at once. A cluster lies within one GPC. */
+unsigned resident_clusters(const struct gpu *gpu, const struct launch *launch);

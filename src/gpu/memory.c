@@ -98,7 +98,11 @@ static void unmap_pages(struct memory *memory, const struct extent *extent)
         struct page *page = &memory->pages[(at - memory->base) >> PAGE_BITS];
         if (--page->users)
             continue;
-        if (at == page->region.start) {
+        if (page->file) {
+            memory_map_file(memory, at, page->region.size, -1, 0);
+            close(page->file - 1);
+            page->file = 0;
+        } else if (at == page->region.start) {
             madvise(page->region.host, page->region.size, MADV_DONTNEED);
             madvise(page->region.host, page->region.size, MADV_NOHUGEPAGE);
         }
@@ -106,16 +110,22 @@ static void unmap_pages(struct memory *memory, const struct extent *extent)
     }
 }
 
+static bool takes_capacity(enum memory_kind kind)
+{
+    return kind < MEMORY_IMPORTED || kind == MEMORY_INTERNAL;
+}
+
 uint64_t memory_allocate(struct memory *memory, enum memory_kind kind, uint64_t size,
                          uint64_t alignment, unsigned flags)
 {
     if (size > memory->zone_bytes)
         return 0;
-    uint64_t unit = size > PAGE_BYTES / 2 ? PAGE_BYTES : ALLOCATION_ALIGNMENT;
+    uint64_t unit =
+        size > PAGE_BYTES / 2 || kind == MEMORY_IMPORTED ? PAGE_BYTES : ALLOCATION_ALIGNMENT;
     uint64_t taken = round_up(MAX(size, 1), unit), address = 0;
     bool on_device = kind <= MEMORY_INTERNAL;
     pthread_mutex_lock(&memory->lock);
-    struct extent *extent = on_device && taken > memory->capacity - memory->used
+    struct extent *extent = takes_capacity(kind) && taken > memory->capacity - memory->used
                                 ? NULL
                                 : extents_take(on_device ? &memory->device : &memory->host, taken,
                                                MAX(alignment, unit));
@@ -123,8 +133,9 @@ uint64_t memory_allocate(struct memory *memory, enum memory_kind kind, uint64_t 
         extent->requested = size;
         extent->kind = kind;
         extent->flags = flags;
-        memory->used += on_device ? taken : 0;
-        map_pages(memory, extent);
+        memory->used += takes_capacity(kind) ? taken : 0;
+        if (kind != MEMORY_RESERVED)
+            map_pages(memory, extent);
         address = extent->start;
     }
     pthread_mutex_unlock(&memory->lock);
@@ -182,8 +193,13 @@ static void free_locked(struct memory *memory, struct extent *extent)
         free(extent);
         return;
     }
-    memory->used -= extent->kind <= MEMORY_INTERNAL ? extent->size : 0;
-    unmap_pages(memory, extent);
+    memory->used -= takes_capacity(extent->kind) ? extent->size : 0;
+    if (extent->kind == MEMORY_RESERVED || extent->kind == MEMORY_IMPORTED)
+        memory_map_file(memory, extent->start, extent->size, -1, 0);
+    if (extent->kind == MEMORY_RESERVED)
+        memory_grant(memory, extent->start, extent->size, false);
+    else
+        unmap_pages(memory, extent);
     extents_release(zone_of(memory, extent->start), extent);
 }
 
@@ -240,7 +256,58 @@ struct region memory_any_region(struct memory *memory, uint64_t address)
 {
     struct region region = memory_region(memory, address);
     struct allocation found;
-    if (!region.size && memory_find(memory, address, &found))
+    if (!region.size && !memory_is_ours(memory, address) && memory_find(memory, address, &found))
         return (struct region){found.address, found.size, found.host};
     return region;
+}
+
+bool memory_map_file(struct memory *memory, uint64_t address, uint64_t size, int file,
+                     uint64_t offset)
+{
+    int kind = file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+    return mmap(host_address(memory, address), size, PROT_READ | PROT_WRITE, MAP_FIXED | kind, file,
+                (off_t)offset) != MAP_FAILED;
+}
+
+void memory_grant(struct memory *memory, uint64_t address, uint64_t size, bool accessible)
+{
+    struct region region = {address, accessible ? size : 0, host_address(memory, address)};
+    for (uint64_t at = address; at < address + size; at += PAGE_BYTES)
+        memory->pages[(at - memory->base) >> PAGE_BITS].region = region;
+}
+
+bool memory_charge(struct memory *memory, int64_t bytes)
+{
+    pthread_mutex_lock(&memory->lock);
+    bool fits = bytes < 0 || (uint64_t)bytes <= memory->capacity - memory->used;
+    memory->used += fits ? (uint64_t)bytes : 0;
+    pthread_mutex_unlock(&memory->lock);
+    return fits;
+}
+
+static int move_to_file(struct memory *memory, struct region region)
+{
+    int file = memfd_create("softgpu", MFD_CLOEXEC);
+    uint64_t done = 0;
+    for (ssize_t step; file >= 0 && done < region.size &&
+                       (step = write(file, region.host + done, region.size - done)) > 0;)
+        done += (uint64_t)step;
+    if (done == region.size && memory_map_file(memory, region.start, region.size, file, 0))
+        return file;
+    if (file >= 0)
+        close(file);
+    return -1;
+}
+
+int memory_share(struct memory *memory, uint64_t address)
+{
+    pthread_mutex_lock(&memory->lock);
+    struct region region = memory_region(memory, address);
+    struct page *first =
+        region.size ? &memory->pages[(region.start - memory->base) >> PAGE_BITS] : NULL;
+    if (first && !first->file)
+        first->file = 1 + move_to_file(memory, region);
+    int file = first ? first->file - 1 : -1;
+    pthread_mutex_unlock(&memory->lock);
+    return file;
 }

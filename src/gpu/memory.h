@@ -17,6 +17,10 @@ enum { PAGE_BITS = 21, PAGE_BYTES = 1 << PAGE_BITS, ALLOCATION_ALIGNMENT = 512 }
 
 enum memory_kind {
     MEMORY_DEVICE,
+    MEMORY_POOLED, /* its flags are the pool's number */
+    MEMORY_GRAPH,
+    MEMORY_IMPORTED, /* another process's */
+    MEMORY_RESERVED, /* addresses only, until memory_map_file and memory_grant */
     MEMORY_INTERNAL, /* on the device, and not the program's to free; with flags, a constant */
     MEMORY_PINNED,
     MEMORY_MANAGED,
@@ -33,6 +37,7 @@ struct region {
 struct page {
     struct region region; /* that it belongs to; of size 0 if it is not mapped */
     uint32_t users;
+    int file; /* 1 + the descriptor behind a region that other processes share, on its first page */
 };
 
 struct memory {
@@ -72,6 +77,19 @@ void memory_free_all(struct memory *memory);
 bool memory_find(struct memory *memory, uint64_t address, struct allocation *found);
 
 uint64_t memory_available(struct memory *memory);
+
+/* These work on whole pages of device memory. With file -1 the pages are our own again, and empty.
+ */
+bool memory_map_file(struct memory *memory, uint64_t address, uint64_t size, int file,
+                     uint64_t offset);
+void memory_grant(struct memory *memory, uint64_t address, uint64_t size, bool accessible);
+
+/* Counts memory that is held outside our range against the device's. False if it does not fit. */
+bool memory_charge(struct memory *memory, int64_t bytes);
+
+/* Moves the region around an address into a file, which stays open until the region is freed. No
+ * kernel may be running. Returns the file, or -1. */
+int memory_share(struct memory *memory, uint64_t address);
 
 /* Says that a range of our memory is about to be written in full, so that it may take large pages.
  */

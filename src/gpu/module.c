@@ -74,6 +74,10 @@ static void load(struct job *job, void *context)
         APPEND(job, module->image.modules, ptx);
     }
     ptx_link(job, &module->image);
+    for (uint32_t i = 0; i < module->image.modules.count; i++)
+        if (loader->sources[i].unchecked &&
+            !check_syntax(module->image.modules.items[i], job->error))
+            job_abandon(job);
     EACH_ITEM(ptx, module->image.modules)
         EACH_ITEM(symbol, (*ptx)->symbols)
             give_address(job, module->device, *symbol);

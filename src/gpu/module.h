@@ -24,6 +24,7 @@ struct module_source {
     const char *name, *text;
     size_t size;
     enum optimisation optimisation; /* as far as ptxas's options go */
+    bool unchecked; /* no compiler has seen it, so mistakes must show when it is loaded */
 };
 
 struct module {

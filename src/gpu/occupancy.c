@@ -34,3 +34,17 @@ unsigned blocks_per_sm(const struct gpu *gpu, const struct kernel *kernel, uint3
         MIN(warps / divide_up(threads, WARP_SIZE), (uint64_t)gpu->sm_shared_bytes / shared);
     return (unsigned)MIN(blocks, (uint64_t)gpu->sm_blocks);
 }
+
+/* We spread pairs of SMs evenly over the GPCs. Which ones are fused off differs from card to card.
+ */
+unsigned resident_clusters(const struct gpu *gpu, const struct launch *launch)
+{
+    unsigned per_sm = blocks_per_sm(gpu, launch->kernel, (uint32_t)volume(launch->block),
+                                    launch->dynamic_shared_bytes);
+    unsigned gpcs = (unsigned)gpu->gpc_count, pairs = (unsigned)gpu->sm_count / 2, clusters = 0;
+    if (cluster_blocks(launch) == 1)
+        return per_sm * (unsigned)gpu->sm_count;
+    for (unsigned i = 0; i < gpcs; i++)
+        clusters += 2 * (pairs / gpcs + (i < pairs % gpcs)) * per_sm / cluster_blocks(launch);
+    return clusters;
+}

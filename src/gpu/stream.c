@@ -198,8 +198,7 @@ bool stream_launch(struct device *device, struct stream *stream, const struct la
 {
     const struct gpu *gpu = &device->gpu;
     uint64_t workspace = launch->cooperative ? make_workspace(device) : 0;
-    uint64_t per_sm = blocks_per_sm(gpu, launch->kernel, (uint32_t)volume(launch->block),
-                                    launch->dynamic_shared_bytes);
+
     if (launch->cooperative && !workspace)
         return false;
     pthread_mutex_lock(&device->lock);
@@ -207,13 +206,12 @@ bool stream_launch(struct device *device, struct stream *stream, const struct la
                                 launch->kernel->program->parameter_bytes);
     if (task) {
         task->is_grid = true;
-        task->grid =
-            (struct grid){*launch,
-                          device,
-                          ++device->grid_count,
-                          volume(launch->grid) / cluster_blocks(launch),
-                          MAX(per_sm * (uint64_t)gpu->sm_count / cluster_blocks(launch), 1),
-                          .workspace = workspace};
+        task->grid = (struct grid){*launch,
+                                   device,
+                                   ++device->grid_count,
+                                   volume(launch->grid) / cluster_blocks(launch),
+                                   MAX(resident_clusters(gpu, launch), 1),
+                                   .workspace = workspace};
         task->grid.launch.parameters = (uint8_t *)task->work.context;
         advance(device);
     }

@@ -197,7 +197,8 @@ static const char *broken_rule(const struct insn *in)
     enum type type = in->types[0];
     bool is_atomic = in->op >= OP_atom && in->op <= OP_red;
     enum modifier operation = chosen(in, MOD_and, MOD_cas);
-    if ((is_atomic || in->op == OP_st_async || (in->op >= OP_ld && in->op <= OP_st)) &&
+    if ((is_atomic || in->op == OP_st_async || in->op >= OP_suld ||
+         (in->op >= OP_ld && in->op <= OP_st)) &&
         type_size(type) * insn_vector(in) > 16)
         return "a thread can move at most 16 bytes at once";
     if (in->op == OP_st && (in->space == SPACE_CONST || in->space == SPACE_PARAM))

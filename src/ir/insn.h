@@ -40,6 +40,7 @@ enum unit {
     UNIT_SFU,
     UNIT_LSU,
     UNIT_TMA,
+    UNIT_TEXTURE,
     UNIT_TENSOR,
     UNIT_WARP,
     UNIT_SYNC,

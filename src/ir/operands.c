@@ -280,7 +280,8 @@ static void add_operand(struct operand_reader *r, const struct form *form,
                         const struct ptx_operand *operand)
 {
     struct decoder *d = r->decoder;
-    bool wider = form->suffix == '+' || (form->suffix == '*' && r->in->op <= OP_st);
+    bool wider = form->suffix == '+' ||
+                 (form->suffix == '*' && (r->in->op <= OP_st || r->in->op >= OP_suld));
     if (form->letter == 'n' && operand->kind != PTX_INTEGER)
         decoder_fail(d, ERROR_BAD_PTX, "an operand must be an integer literal");
     if (strchr("msg", form->letter)) {
@@ -352,13 +353,13 @@ static void read_operand(struct operand_reader *r, const struct form *form, cons
         decoder_fail(d, ERROR_BAD_PTX, "an operand is missing");
     } else if (form->letter == 'x') {
         add_coordinates(r, form, r->next++);
-    } else if (form->suffix == '*' || form->suffix == '{') {
-        add_list(r, form, r->next++);
-    } else if (r->next->kind == PTX_PAIR && strchr(later_forms, '|')) {
-        r->after_bar = &r->next->items[1];
-        add_operand(r, form, r->next++->items);
     } else {
-        add_operand(r, form, r->next++);
+        const struct ptx_operand *operand = r->next++;
+        if (operand->kind == PTX_PAIR && strchr(later_forms, '|')) {
+            r->after_bar = &operand->items[1];
+            operand = operand->items;
+        }
+        (form->suffix == '*' || form->suffix == '{' ? add_list : add_operand)(r, form, operand);
     }
 }
 

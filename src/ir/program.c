@@ -69,3 +69,31 @@ struct program *program_build(struct arena *arena, struct ptx_image *image,
     fesetenv(&theirs);
     return built ? builder.program : NULL;
 }
+
+static void check_function(struct job *job, void *context)
+{
+    const struct ptx_symbol *symbol = context;
+    struct map known = {0};
+    const struct ptx_body *body = ptx_parse_body(job, job, symbol);
+    EACH_ITEM(statement, body->statements) {
+        void **slot = map_slot(job, &known, statement->mnemonic, strlen(statement->mnemonic));
+        struct error why;
+        if (!*slot && !insn_from_mnemonic(&(struct insn){0}, statement->mnemonic, &why) &&
+            why.kind == ERROR_BAD_PTX)
+            job_fail(job, why.kind, symbol->module->name, statement->line, "%.200s: %s",
+                     statement->mnemonic, why.text);
+        *slot = statement;
+    }
+}
+
+bool check_syntax(const struct ptx_module *module, struct error *err)
+{
+    bool valid = true;
+    EACH_ITEM(symbol, module->symbols) {
+        struct arena scratch = {0};
+        if (valid && (*symbol)->function && (*symbol)->function->body)
+            valid = job_run(&scratch, err, check_function, *symbol);
+        arena_free(&scratch);
+    }
+    return valid;
+}

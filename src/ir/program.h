@@ -67,6 +67,9 @@ struct program {
     struct insn uncertain;
 };
 
+/* Fails on the first syntax error or unknown instruction in any function of a module. */
+bool check_syntax(const struct ptx_module *module, struct error *err);
+
 /* The program goes to `arena`. Global variables and functions must have their addresses. */
 struct program *program_build(struct arena *arena, struct ptx_image *image,
                               const struct ptx_symbol *kernel, struct error *err);

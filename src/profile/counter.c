@@ -191,8 +191,9 @@ static void charge(const struct insn *in, const struct executions *n, uint64_t *
         charge_floating(in, compared ? compared : in->types[0], n, counters);
     } else if (unit == UNIT_TENSOR) {
         charge_product(in, n, counters);
-    } else if (unit == UNIT_TMA) {
-        counters[COUNTER_tma_instructions] += n->warps;
+    } else if (unit == UNIT_TMA || unit == UNIT_TEXTURE) {
+        counters[unit == UNIT_TMA ? COUNTER_tma_instructions : COUNTER_texture_instructions] +=
+            n->warps;
     } else if (unit == UNIT_SFU) {
         counters[COUNTER_sfu_instructions] += n->warps;
         counters[COUNTER_sfu_ops] += n->lanes * type_table[in->types[0]].elements;

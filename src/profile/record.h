@@ -17,6 +17,7 @@
     X(sfu_instructions, "special function unit") \
     X(lsu_instructions, "load/store unit") \
     X(tma_instructions, "tensor memory accelerator") \
+    X(texture_instructions, "texture unit") \
     X(control_instructions, "branches and barriers")
 #define TENSOR_COUNTERS(X) \
     X(tensor_fp64_flops, "tensor cores, fp64") \

@@ -15,7 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         argument = memory_allocate(&device.memory, MEMORY_DEVICE, PAGE_BYTES, 0, 0);
     }
     struct module *module = module_load(
-        &device, &(struct module_source){"fuzz", (const char *)data, size, OPTIMISE_FULLY}, 1,
+        &device,
+        &(struct module_source){"fuzz", (const char *)data, size, OPTIMISE_FULLY, size % 2}, 1,
         &err);
     if (!module)
         return 0;

@@ -18,8 +18,8 @@ static struct error run(const char *text, size_t size, const char *engine, uint3
     struct error err = {0};
     assert_true(
         device_init(&device, &(struct device_options){.gpu = DEFAULT_GPU, .engine = engine}, &err));
-    struct module *module =
-        module_load(&device, &(struct module_source){"t.ptx", text, size, OPTIMISE_FULLY}, 1, &err);
+    struct module *module = module_load(
+        &device, &(struct module_source){"t.ptx", text, size, OPTIMISE_FULLY, false}, 1, &err);
     struct kernel *kernel = module ? module_kernel(module, "k", &err) : NULL;
     struct allocation data;
     assert_true(memory_find(

@@ -1,18 +1,20 @@
 /* Contexts. They all share the one device's memory and streams; when the last goes, it is reset. */
-#include "cuda/driver/driver.h"
+#include "cuda/driver/streams.h"
 
 enum { MAX_STACK = 64, LIMIT_COUNT = CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1 };
 
 struct CUctx_st {
     struct handle handle;
     unsigned flags;
+    unsigned long long id;
 };
 
 static struct pool contexts = {.size = sizeof(struct CUctx_st)};
-static struct CUctx_st primary = {.handle.pool = &contexts};
+static struct CUctx_st primary = {.handle.pool = &contexts, .id = 1};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned primary_users, other_contexts;
+static unsigned long long last_id = 1;
 static _Atomic uint64_t generation = 1;
 static _Atomic size_t limits[LIMIT_COUNT];
 static _Atomic CUfunc_cache cache_preference;
@@ -51,6 +53,10 @@ static void reset_device(void)
     after_waiting();
     generation++;
     unload_all_modules();
+    reset_mappings();
+    reset_graph_memory();
+    reset_pools();
+    reset_arrays();
     device_reset(&the_device);
     reset_limits();
 }
@@ -132,6 +138,7 @@ CUresult cuCtxCreate(CUcontext *context, CUctxCreateParams *parameters, unsigned
         return CUDA_ERROR_OUT_OF_MEMORY;
     (*context)->flags = flags;
     pthread_mutex_lock(&lock);
+    (*context)->id = ++last_id;
     other_contexts++;
     pthread_mutex_unlock(&lock);
     return cuCtxPushCurrent(*context);
@@ -211,6 +218,7 @@ CUresult cuCtxSynchronize(void)
     CUresult before = check_context();
     if (before != result_of(the_device.fault) && before != CUDA_SUCCESS)
         return before;
+    TRY(check_no_capture());
     device_synchronize(&the_device);
     return after_waiting();
 }
@@ -264,4 +272,57 @@ CUresult cuCtxSetCacheConfig(CUfunc_cache preference)
 CUresult cuCtxResetPersistingL2Cache(void)
 {
     return check_context();
+}
+
+/* NULL stands for the current one. */
+static CUresult resolve_context(CUcontext *context)
+{
+    TRY(check_initialised());
+    *context = *context || !depth ? *context : stack[depth - 1];
+    return handle_check(&contexts, *context) ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
+{
+    TRY(resolve_context(&context));
+    REQUIRE(id);
+    *id = context->id;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetApiVersion(CUcontext context, unsigned *version)
+{
+    TRY(resolve_context(&context));
+    REQUIRE(version);
+    *version = 3020; /* when contexts last changed */
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice_v2(CUdevice *device, CUcontext context)
+{
+    TRY(resolve_context(&context));
+    return cuDeviceGet(device, 0);
+}
+
+CUresult cuCtxSynchronize_v2(CUcontext context)
+{
+    TRY(resolve_context(&context));
+    TRY(cuCtxPushCurrent(context));
+    CUresult result = cuCtxSynchronize();
+    depth--;
+    return result;
+}
+
+CUresult cuCtxSetFlags(unsigned flags)
+{
+    TRY(check_context());
+    REQUIRE(!(flags & ~(unsigned)CU_CTX_FLAGS_MASK));
+    stack[depth - 1]->flags = flags;
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuCtxCreate_v3(CUcontext *context, CUexecAffinityParam *affinities, int count,
+                               unsigned flags, CUdevice device)
+{
+    return cuCtxCreate(context, &(CUctxCreateParams){affinities, count, NULL}, flags, device);
 }

@@ -3,7 +3,7 @@
  * They keep a card's rules about who waits. Work on memory that the device can reach is queued. The
  * host does a copy that touches its pageable memory itself, after waiting for the stream, except
  * that a small asynchronous upload is staged at once. */
-#include "cuda/driver/driver.h"
+#include "cuda/driver/streams.h"
 
 #include <stdlib.h>
 
@@ -40,6 +40,9 @@ static CUresult locate(const struct box *box, struct side *side, bool is_written
     }
     REQUIRE(range_fits(side->address - found.address, (uint64_t)span, found.size));
     side->host = found.host + (side->address - found.address);
+    for (uint64_t at = side->address; found.kind == MEMORY_RESERVED && at < side->address + span;
+         at = (at | (PAGE_BYTES - 1)) + 1)
+        REQUIRE(memory_region(memory, at).size);
     if (is_written && found.kind != MEMORY_REGISTERED &&
         span == (uint128)box->width * box->height * box->depth)
         memory_will_fill(side->host, (uint64_t)span);
@@ -89,15 +92,59 @@ static CUresult stage(struct stream *stream, const struct box *box)
     return result;
 }
 
+static bool is_empty(const struct box *box)
+{
+    return !box->width || !box->height || !box->depth;
+}
+
+static CUresult locate_both(struct box *box)
+{
+    TRY(locate(box, &box->to, true));
+    return box->pattern_size ? CUDA_SUCCESS : locate(box, &box->from, false);
+}
+
+static CUresult queue_box(struct box box, struct stream *stream)
+{
+    REQUIRE(!is_empty(&box));
+    TRY(locate_both(&box));
+    return stream ? submit(stream, &(struct work){WORK_TRANSFER, move_box, &box, sizeof box, {0}},
+                           NULL)
+                  : CUDA_SUCCESS;
+}
+
+static CUresult capture_box(const struct box *box, CUstream stream)
+{
+    CUgraphNodeParams node = {.type = box->pattern_size ? CU_GRAPH_NODE_TYPE_MEMSET
+                                                        : CU_GRAPH_NODE_TYPE_MEMCPY};
+#define SIDE(end, side)                                                                            \
+    .end##MemoryType = CU_MEMORYTYPE_UNIFIED, .end##Device = box->side.address,                    \
+    .end##Pitch = box->side.pitch,                                                                 \
+    .end##Height = box->side.pitch ? box->side.slice / box->side.pitch : 0
+    if (box->pattern_size)
+        node.memset = (CUDA_MEMSET_NODE_PARAMS_v2){box->to.address,
+                                                   box->to.pitch,
+                                                   box->pattern,
+                                                   box->pattern_size,
+                                                   box->width / box->pattern_size,
+                                                   box->height,
+                                                   NULL};
+    else
+        node.memcpy.copyParams =
+            (CUDA_MEMCPY3D){SIDE(src, from), SIDE(dst, to), .WidthInBytes = box->width,
+                            .Height = box->height, .Depth = box->depth};
+#undef SIDE
+    return capture_node(stream, &node, NULL);
+}
+
 static CUresult run_box(struct box box, CUstream handle, bool is_async)
 {
-    struct stream *stream;
-    TRY(find_stream(handle, &stream));
-    if (!box.width || !box.height || !box.depth)
+    TRY(find_capturable(&handle));
+    if (is_empty(&box))
         return CUDA_SUCCESS;
-    TRY(locate(&box, &box.to, true));
-    if (!box.pattern_size)
-        TRY(locate(&box, &box.from, false));
+    TRY(locate_both(&box));
+    if (handle->capture)
+        return is_async ? capture_box(&box, handle) : check_not_captured(handle);
+    struct stream *stream = handle->stream;
     bool is_small = (uint128)box.width * box.height * box.depth <= LARGEST_STAGED;
     if (is_async && box.from.pageable && !box.to.host_visible && is_small)
         return stage(stream, &box);
@@ -164,11 +211,27 @@ MEMSETS(8, unsigned char)
 MEMSETS(16, unsigned short)
 MEMSETS(32, unsigned)
 
-static CUresult side_of(CUmemorytype type, const void *host, CUdeviceptr device, size_t pitch,
-                        size_t rows, const size_t origin[3], struct side *side)
+CUresult queue_memset(const CUDA_MEMSET_NODE_PARAMS_v2 *set, struct stream *stream)
 {
-    if (type == CU_MEMORYTYPE_ARRAY)
-        return refuse_feature("a copy to or from a CUDA array");
+    REQUIRE(set->elementSize <= 4 && is_power_of_two(set->elementSize));
+    return queue_box(
+        filling(set->dst, set->pitch, set->value, set->elementSize, set->width, set->height),
+        stream);
+}
+
+static CUresult side_of(const struct box *box, CUmemorytype type, const void *host,
+                        CUdeviceptr device, CUarray array, size_t pitch, size_t rows,
+                        const size_t origin[3], struct side *side)
+{
+    if (type == CU_MEMORYTYPE_ARRAY) {
+        TRY(check_array(array));
+        REQUIRE(range_fits(origin[0], box->width, array->pitch) &&
+                range_fits(origin[1], box->height, array->rows) &&
+                range_fits(origin[2], box->depth, array->planes));
+        return side_of(box, CU_MEMORYTYPE_DEVICE, NULL, array->address, NULL, array->pitch,
+                       array->rows, origin, side);
+    }
+    REQUIRE((!pitch || pitch >= box->width) && (box->depth < 2 || rows >= box->height));
     REQUIRE(type == CU_MEMORYTYPE_HOST || type == CU_MEMORYTYPE_DEVICE ||
             type == CU_MEMORYTYPE_UNIFIED);
     CUdeviceptr start = type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : device;
@@ -177,17 +240,29 @@ static CUresult side_of(CUmemorytype type, const void *host, CUdeviceptr device,
     return CUDA_SUCCESS;
 }
 
-static CUresult copy_3d(const CUDA_MEMCPY3D *p, CUstream stream, bool is_async)
+static CUresult box_of(const CUDA_MEMCPY3D *p, struct box *box)
 {
     REQUIRE(p);
-    struct box box = {.width = p->WidthInBytes, .height = p->Height, .depth = p->Depth};
-    TRY(side_of(p->dstMemoryType, p->dstHost, p->dstDevice, p->dstPitch, p->dstHeight,
-                (size_t[]){p->dstXInBytes, p->dstY, p->dstZ}, &box.to));
-    TRY(side_of(p->srcMemoryType, p->srcHost, p->srcDevice, p->srcPitch, p->srcHeight,
-                (size_t[]){p->srcXInBytes, p->srcY, p->srcZ}, &box.from));
-    REQUIRE((!p->srcPitch || p->srcPitch >= box.width) &&
-            (!p->dstPitch || p->dstPitch >= box.width));
-    REQUIRE(p->Depth < 2 || (p->dstHeight >= p->Height && p->srcHeight >= p->Height));
+    *box = (struct box){.width = p->WidthInBytes, .height = p->Height, .depth = p->Depth};
+#define SIDE(end, side)                                                                            \
+    side_of(box, p->end##MemoryType, p->end##Host, p->end##Device, p->end##Array, p->end##Pitch,   \
+            p->end##Height, (size_t[]){p->end##XInBytes, p->end##Y, p->end##Z}, side)
+    TRY(SIDE(dst, &box->to));
+    return SIDE(src, &box->from);
+#undef SIDE
+}
+
+CUresult queue_copy(const CUDA_MEMCPY3D *copy, struct stream *stream)
+{
+    struct box box;
+    TRY(box_of(copy, &box));
+    return queue_box(box, stream);
+}
+
+static CUresult copy_3d(const CUDA_MEMCPY3D *copy, CUstream stream, bool is_async)
+{
+    struct box box;
+    TRY(box_of(copy, &box));
     return run_box(box, stream, is_async);
 }
 
@@ -227,4 +302,31 @@ CUresult cuMemcpy3D(const CUDA_MEMCPY3D *copy)
 CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *copy, CUstream stream)
 {
     return copy_3d(copy, stream, true);
+}
+
+#define ROW(...) (&(CUDA_MEMCPY2D){__VA_ARGS__, .WidthInBytes = size, .Height = 1})
+#define ARRAY(end, array, offset)                                                                  \
+    .end##MemoryType = CU_MEMORYTYPE_ARRAY, .end##Array = (array), .end##XInBytes = (offset)
+#define LINEAR(end, at) .end##MemoryType = CU_MEMORYTYPE_UNIFIED, .end##Device = (uintptr_t)(at)
+// clang-format off
+SAME(cuMemcpyHtoA, cuMemcpy2D(ROW(ARRAY(dst, to, offset), LINEAR(src, from))), CUarray to, size_t offset, const void *from, size_t size)
+SAME(cuMemcpyDtoA, cuMemcpy2D(ROW(ARRAY(dst, to, offset), LINEAR(src, from))), CUarray to, size_t offset, CUdeviceptr from, size_t size)
+SAME(cuMemcpyAtoH, cuMemcpy2D(ROW(LINEAR(dst, to), ARRAY(src, from, offset))), void *to, CUarray from, size_t offset, size_t size)
+SAME(cuMemcpyAtoD, cuMemcpy2D(ROW(LINEAR(dst, to), ARRAY(src, from, offset))), CUdeviceptr to, CUarray from, size_t offset, size_t size)
+SAME(cuMemcpyAtoA, cuMemcpy2D(ROW(ARRAY(dst, to, to_offset), ARRAY(src, from, offset))), CUarray to, size_t to_offset, CUarray from, size_t offset, size_t size)
+SAME(cuMemcpyHtoAAsync, cuMemcpy2DAsync(ROW(ARRAY(dst, to, offset), LINEAR(src, from)), stream), CUarray to, size_t offset, const void *from, size_t size, CUstream stream)
+SAME(cuMemcpyAtoHAsync, cuMemcpy2DAsync(ROW(LINEAR(dst, to), ARRAY(src, from, offset)), stream), void *to, CUarray from, size_t offset, size_t size, CUstream stream)
+SAME(cuMemcpyPeer, to_context && from_context ? cuMemcpyDtoD(to, from, size) : CUDA_ERROR_INVALID_CONTEXT, CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context, size_t size)
+SAME(cuMemcpyPeerAsync, to_context && from_context ? cuMemcpyDtoDAsync(to, from, size, stream) : CUDA_ERROR_INVALID_CONTEXT, CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context, size_t size, CUstream stream)
+// clang-format on
+
+CUresult cuMemcpyBatchAsync(CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t count,
+                            CUmemcpyAttributes *attributes, size_t *firsts, size_t attribute_count,
+                            CUstream stream)
+{
+    REQUIRE(to && from && sizes && attributes && firsts && attribute_count &&
+            attribute_count <= count);
+    for (size_t i = 0; i < count; i++)
+        TRY(cuMemcpyAsync(to[i], from[i], sizes[i], stream));
+    return CUDA_SUCCESS;
 }

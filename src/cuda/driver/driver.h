@@ -15,7 +15,15 @@
         if (failure != CUDA_SUCCESS)                                                               \
             return failure;                                                                        \
     } while (0)
+#define ALLOCATED(pointer) ((pointer) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY)
 #define REQUIRE(condition) TRY((condition) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE)
+
+/* Defines a function that is one other call. */
+#define SAME(name, call, ...)                                                                      \
+    EXPORT CUresult name(__VA_ARGS__)                                                              \
+    {                                                                                              \
+        return call;                                                                               \
+    }
 
 /* The head of every object that a handle points to. Objects are recycled and never freed, so a
  * stale handle can be recognised. */
@@ -32,6 +40,7 @@ struct pool {
 /* Zeroed beyond its head; NULL if memory is short. */
 void *handle_create(struct pool *pool);
 void handle_destroy(struct pool *pool, void *object);
+void handle_destroy_all(struct pool *pool);
 
 static inline CUresult handle_check(const struct pool *pool, const void *object)
 {
@@ -57,13 +66,19 @@ CUresult refuse_feature(const char *what);
 /* What a call that waited for the device ends with: passes on kernels' output, and any fault. */
 CUresult after_waiting(void);
 
-CUresult find_stream(CUstream handle, struct stream **stream);
-CUresult submit(struct stream *stream, const struct work *work, struct mark *end);
-CUresult wait_for_stream(struct stream *stream);
+CUresult check_location(CUmemLocation location);
+
+/* Has the pool or graph that an allocation came from count it as free. */
+CUresult forget_allocation(CUdeviceptr address, bool *must_free);
+CUmemoryPool pool_of(const struct allocation *allocation);
 
 /* For a reset. */
 void unload_all_modules(void);
 void reset_limits(void);
+void reset_pools(void);
+void reset_arrays(void);
+void reset_graph_memory(void);
+void reset_mappings(void);
 
 struct CUfunc_st {
     struct handle handle;
@@ -72,6 +87,37 @@ struct CUfunc_st {
 };
 
 CUresult check_function(CUfunction function);
+
+/* Checks a launch, and packs its arguments into launch->parameters. */
+CUresult prepare_launch(const CUlaunchConfig *config, CUfunction function, void **arguments,
+                        void **extra, struct launch *launch);
+CUresult read_launch_attribute(const CUlaunchAttribute *attribute, struct launch *launch);
+CUresult settle_cluster(struct launch *launch);
+unsigned largest_cluster(const struct kernel *kernel);
+
+/* An array's elements lie in device memory, row by row. */
+struct CUarray_st {
+    struct handle handle;
+    CUDA_ARRAY3D_DESCRIPTOR shape;
+    CUdeviceptr address;
+    size_t pitch, rows, planes;
+    bool is_level; /* of a mipmapped array, which owns it */
+};
+
+struct CUmipmappedArray_st {
+    struct handle handle;
+    unsigned level_count;
+    CUarray levels[MAX_LEVELS];
+};
+
+static inline bool is_volume_shape(const CUDA_ARRAY3D_DESCRIPTOR *shape)
+{
+    return shape->Depth && !(shape->Flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP));
+}
+
+CUresult check_array(CUarray array);
+CUresult check_mipmap(CUmipmappedArray mipmap);
+CUresult read_format(CUarray_format format, unsigned channels, struct texel_format *texel);
 
 static inline void *pointer_of(CUdeviceptr address)
 {

@@ -1,13 +1,8 @@
 /* Events. Their times are the host's, and say nothing about a card. */
 #include "base/host.h"
-#include "cuda/driver/driver.h"
+#include "cuda/driver/streams.h"
 
-struct CUevent_st {
-    struct handle handle;
-    unsigned flags;
-    struct mark mark; /* of its latest recording */
-    _Atomic uint64_t recording, time;
-};
+#include <stdlib.h>
 
 struct stamp {
     CUevent event;
@@ -17,10 +12,16 @@ struct stamp {
 static struct pool events = {.size = sizeof(struct CUevent_st)};
 static pthread_mutex_t marks_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static CUresult mark_of(CUevent event, struct mark *mark)
+CUresult check_event(CUevent event)
 {
     TRY(check_context());
-    TRY(handle_check(&events, event));
+    return handle_check(&events, event);
+}
+
+static CUresult mark_of(CUevent event, struct mark *mark)
+{
+    TRY(check_event(event));
+    TRY(check_event_not_captured(event));
     pthread_mutex_lock(&marks_lock);
     *mark = event->mark;
     pthread_mutex_unlock(&marks_lock);
@@ -40,8 +41,8 @@ CUresult cuEventCreate(CUevent *event, unsigned flags)
 
 CUresult cuEventDestroy(CUevent event)
 {
-    TRY(check_context());
-    TRY(handle_check(&events, event));
+    TRY(check_event(event));
+    free(event->frontier.items);
     handle_destroy(&events, event);
     return CUDA_SUCCESS;
 }
@@ -58,12 +59,11 @@ static void stamp_time(void *context, enum error_kind fault)
         stamp->event->time = latest;
 }
 
-CUresult cuEventRecord(CUevent event, CUstream handle)
+CUresult queue_record(CUevent event, struct stream *stream)
 {
     static _Atomic uint64_t recordings;
-    struct stream *stream;
-    TRY(find_stream(handle, &stream));
-    TRY(handle_check(&events, event));
+    TRY(check_event(event));
+    event->capture = 0;
     struct stamp stamp = {event, atomic_fetch_add(&recordings, 1) + 1};
     event->recording = stamp.recording;
     struct mark mark;
@@ -71,13 +71,29 @@ CUresult cuEventRecord(CUevent event, CUstream handle)
     pthread_mutex_lock(&marks_lock);
     event->mark = mark;
     pthread_mutex_unlock(&marks_lock);
+    /* Other processes cannot see our streams, so for them a recorded event has always happened. */
+    if (event->flags & CU_EVENT_INTERPROCESS)
+        mark_wait(&the_device, mark);
     return CUDA_SUCCESS;
 }
 
 CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags)
 {
-    REQUIRE(flags == CU_EVENT_RECORD_DEFAULT);
-    return cuEventRecord(event, stream);
+    TRY(find_capturable(&stream));
+    TRY(check_event(event));
+    REQUIRE(flags <= CU_EVENT_RECORD_EXTERNAL);
+    if (!stream->capture)
+        return flags ? CUDA_ERROR_ILLEGAL_STATE : queue_record(event, stream->stream);
+    return flags ? capture_node(stream,
+                                &(CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_EVENT_RECORD,
+                                                     .eventRecord = {event}},
+                                NULL)
+                 : capture_record(stream, event);
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream)
+{
+    return cuEventRecordWithFlags(event, stream, CU_EVENT_RECORD_DEFAULT);
 }
 
 CUresult cuEventQuery(CUevent event)
@@ -95,14 +111,27 @@ CUresult cuEventSynchronize(CUevent event)
     return after_waiting();
 }
 
-CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags)
+CUresult queue_wait(CUevent event, struct stream *stream)
 {
-    struct stream *stream;
     struct work wait = {.kind = WORK_NOTE};
-    TRY(find_stream(handle, &stream));
     TRY(mark_of(event, &wait.after));
-    REQUIRE(flags == CU_EVENT_WAIT_DEFAULT);
     return submit(stream, &wait, NULL);
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
+{
+    TRY(find_capturable(&stream));
+    TRY(check_event(event));
+    REQUIRE(flags <= CU_EVENT_WAIT_EXTERNAL);
+    if (flags)
+        return stream->capture
+                   ? capture_node(stream,
+                                  &(CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_WAIT_EVENT,
+                                                       .eventWait = {event}},
+                                  NULL)
+                   : CUDA_ERROR_ILLEGAL_STATE;
+    return stream->capture || event->capture ? capture_wait(stream, event)
+                                             : queue_wait(event, stream->stream);
 }
 
 static CUresult time_of(CUevent event, uint64_t *time)

@@ -209,3 +209,10 @@ void handle_destroy(struct pool *pool, void *object)
     pool->spare = handle;
     pthread_mutex_unlock(&lock);
 }
+
+void handle_destroy_all(struct pool *pool)
+{
+    for (struct handle *handle = pool->made; handle; handle = handle->next_made)
+        if (handle->pool)
+            handle_destroy(pool, handle);
+}

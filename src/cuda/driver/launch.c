@@ -1,135 +1,16 @@
-/* Kernels: their attributes, their occupancy, and launching them. */
-#include "cuda/driver/driver.h"
+/* Launching kernels. */
+#include "cuda/driver/streams.h"
 
 #include <stdlib.h>
 
-static int constant_bytes(const struct ptx_module *ptx)
-{
-    uint64_t bytes = 0;
-    EACH_ITEM(symbol, ptx->symbols)
-        if ((*symbol)->space == SPACE_CONST)
-            bytes = round_up(bytes, MAX((*symbol)->alignment, 1)) + (*symbol)->size;
-    return (int)bytes;
-}
-
-CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function)
-{
-    TRY(check_function(function));
-    REQUIRE(value && attribute < CU_FUNC_ATTRIBUTE_MAX);
-    const struct kernel *kernel = function->kernel;
-    // clang-format off
-    switch (attribute) {
-    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: *value = (int)largest_block(&the_device.gpu, kernel); break;
-    case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: *value = (int)kernel->program->shared_bytes; break;
-    case CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES: *value = constant_bytes(kernel->symbol->module); break;
-    case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: *value = (int)kernel->program->routines.items[0].frame_bytes; break;
-    case CU_FUNC_ATTRIBUTE_NUM_REGS: *value = (int)kernel->registers; break;
-    case CU_FUNC_ATTRIBUTE_PTX_VERSION: *value = (int)kernel->symbol->module->target; break;
-    case CU_FUNC_ATTRIBUTE_BINARY_VERSION: *value = (int)gpu_architecture(&the_device.gpu); break;
-    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: *value = (int)kernel->max_dynamic_shared_bytes; break;
-    case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: *value = kernel->preferred_carveout; break;
-    case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET: *value = kernel->symbol->function->explicit_cluster; break;
-    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH ... CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
-        *value = (int)kernel->cluster[attribute - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH]; break;
-    case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED: *value = kernel->allows_large_cluster; break;
-    case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE: *value = kernel->cluster_policy; break;
-    default: *value = 0;
-    }
-    // clang-format on
-    return CUDA_SUCCESS;
-}
-
-CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value)
-{
-    TRY(check_function(function));
-    struct kernel *kernel = function->kernel;
-    if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
-        REQUIRE(value >= 0 && value <= the_device.gpu.block_shared_bytes_optin -
-                                           (int)kernel->program->shared_bytes);
-        kernel->max_dynamic_shared_bytes = (uint32_t)value;
-    } else if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
-        REQUIRE(value >= -1 && value <= 100);
-        kernel->preferred_carveout = value;
-    } else if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
-        kernel->allows_large_cluster = value != 0;
-    } else if (attribute == CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE) {
-        REQUIRE(value >= 0 && value <= CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING);
-        kernel->cluster_policy = value;
-    } else {
-        unsigned axis = attribute - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH;
-        REQUIRE(axis < 3 && value >= 0 && !kernel->symbol->function->required_cluster[0]);
-        kernel->cluster[axis] = (uint32_t)value;
-    }
-    return CUDA_SUCCESS;
-}
-
-CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache preference)
-{
-    TRY(check_function(function));
-    REQUIRE(preference <= CU_FUNC_CACHE_PREFER_EQUAL);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuFuncGetName(const char **name, CUfunction function)
-{
-    TRY(check_function(function));
-    REQUIRE(name);
-    *name = function->kernel->symbol->name;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size)
-{
-    TRY(check_function(function));
-    const struct program *program = function->kernel->program;
-    REQUIRE(offset && index < program->parameters.count);
-    *offset = program->parameters.items[index].offset;
-    if (size)
-        *size = program->parameters.items[index].size;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, CUfunction function,
-                                                              int threads, size_t shared_bytes,
-                                                              unsigned flags)
-{
-    TRY(check_function(function));
-    REQUIRE(blocks && threads > 0 && flags <= CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE);
-    *blocks =
-        (int)blocks_per_sm(&the_device.gpu, function->kernel, (uint32_t)threads, shared_bytes);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int threads,
-                                                     size_t shared_bytes)
-{
-    return cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads,
-                                                                shared_bytes, 0);
-}
-
-CUresult cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, CUfunction function, int blocks,
-                                                 int threads)
-{
-    TRY(check_function(function));
-    const struct gpu *gpu = &the_device.gpu;
-    const struct kernel *kernel = function->kernel;
-    REQUIRE(bytes && blocks > 0 && threads > 0 &&
-            (unsigned)blocks <= blocks_per_sm(gpu, kernel, (uint32_t)threads, 0));
-    /* As on the card, the driver's own share of each block is not taken off. */
-    size_t each =
-        (size_t)(gpu->sm_shared_bytes / blocks / gpu->shared_granule) * (size_t)gpu->shared_granule;
-    *bytes = MIN(each - kernel->program->shared_bytes, kernel->max_dynamic_shared_bytes);
-    return CUDA_SUCCESS;
-}
-
-static unsigned largest_cluster(const struct kernel *kernel)
+unsigned largest_cluster(const struct kernel *kernel)
 {
     const struct gpu *gpu = &the_device.gpu;
     return (unsigned)(kernel->allows_large_cluster ? gpu->largest_cluster : gpu->portable_cluster);
 }
 
 /* Takes the kernel's own size if the launch names none. */
-static CUresult settle_cluster(struct launch *launch)
+CUresult settle_cluster(struct launch *launch)
 {
     const struct kernel *kernel = launch->kernel;
     const struct ptx_function *bounds = kernel->symbol->function;
@@ -147,7 +28,7 @@ static CUresult settle_cluster(struct launch *launch)
     return fits ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CLUSTER_SIZE;
 }
 
-static CUresult check_shape(const struct launch *launch)
+static CUresult check_shape(struct launch *launch)
 {
     const struct gpu *gpu = &the_device.gpu;
     const struct kernel *kernel = launch->kernel;
@@ -164,10 +45,9 @@ static CUresult check_shape(const struct launch *launch)
     REQUIRE(launch->dynamic_shared_bytes <= kernel->max_dynamic_shared_bytes);
     if (threads > largest_block(gpu, kernel))
         return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
-    uint64_t resident =
-        (uint64_t)blocks_per_sm(gpu, kernel, (uint32_t)threads, launch->dynamic_shared_bytes) *
-        (uint64_t)gpu->sm_count;
-    return launch->cooperative && volume(launch->grid) > resident
+    TRY(settle_cluster(launch));
+    return launch->cooperative &&
+                   volume(launch->grid) / cluster_blocks(launch) > resident_clusters(gpu, launch)
                ? CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE
                : CUDA_SUCCESS;
 }
@@ -200,7 +80,7 @@ static CUresult pack_arguments(const struct program *program, void **arguments, 
     return CUDA_SUCCESS;
 }
 
-static CUresult read_attribute(const CUlaunchAttribute *attribute, struct launch *launch)
+CUresult read_launch_attribute(const CUlaunchAttribute *attribute, struct launch *launch)
 {
     switch (attribute->id) {
     case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
@@ -220,36 +100,55 @@ static CUresult read_attribute(const CUlaunchAttribute *attribute, struct launch
     case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
         memcpy(launch->cluster, &attribute->value.clusterDim, sizeof launch->cluster);
         return CUDA_SUCCESS;
+    case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT: /* cuLaunchKernelEx records these at the grid's end
+                                                  */
+    case CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:
+        return check_event(attribute->value.programmaticEvent.event);
     default:
         softgpu_private_refuse("launch attribute %d is not supported", attribute->id);
         return CUDA_ERROR_NOT_SUPPORTED;
     }
 }
 
+CUresult prepare_launch(const CUlaunchConfig *config, CUfunction function, void **arguments,
+                        void **extra, struct launch *launch)
+{
+    TRY(check_function(function));
+    launch->kernel = function->kernel;
+    memcpy(launch->grid, (uint32_t[]){config->gridDimX, config->gridDimY, config->gridDimZ},
+           sizeof launch->grid);
+    memcpy(launch->block, (uint32_t[]){config->blockDimX, config->blockDimY, config->blockDimZ},
+           sizeof launch->block);
+    launch->dynamic_shared_bytes = config->sharedMemBytes;
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        TRY(read_launch_attribute(&config->attrs[i], launch));
+    TRY(check_shape(launch));
+    return pack_arguments(launch->kernel->program, arguments, extra, launch->parameters);
+}
+
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments,
                           void **extra)
 {
-    struct stream *stream;
     REQUIRE(config && (config->attrs || !config->numAttrs));
-    TRY(check_function(function));
-    TRY(find_stream(config->hStream, &stream));
     uint8_t packed[MAX_PARAMETER_BYTES];
-    struct launch launch = {function->kernel,
-                            {config->gridDimX, config->gridDimY, config->gridDimZ},
-                            {config->blockDimX, config->blockDimY, config->blockDimZ},
-                            {0},
-                            config->sharedMemBytes,
-                            packed,
-                            false};
+    struct launch launch = {.parameters = packed};
+    CUstream stream = config->hStream;
+    TRY(prepare_launch(config, function, arguments, extra, &launch));
+    TRY(find_capturable(&stream));
+    if (stream->capture)
+        TRY(capture_node(
+            stream,
+            &(CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_KERNEL, .kernel.func = function},
+            &launch));
+    else
+        TRY(ALLOCATED(stream_launch(&the_device, stream->stream, &launch)));
     for (unsigned i = 0; i < config->numAttrs; i++)
-        TRY(read_attribute(&config->attrs[i], &launch));
-    TRY(check_shape(&launch));
-    TRY(settle_cluster(&launch));
-    TRY(pack_arguments(launch.kernel->program, arguments, extra, packed));
-    if (!stream_launch(&the_device, stream, &launch))
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
+            config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
+            TRY(cuEventRecord(config->attrs[i].value.programmaticEvent.event, stream));
     const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
-    return blocking && !strcmp(blocking, "1") ? wait_for_stream(stream) : CUDA_SUCCESS;
+    return blocking && !strcmp(blocking, "1") && !stream->capture ? wait_for_stream(stream->stream)
+                                                                  : CUDA_SUCCESS;
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,

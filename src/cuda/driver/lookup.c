@@ -79,11 +79,17 @@ CUresult cuGetExportTable(const void **table, const CUuuid *id)
         is_closed |= !strncmp(file, closed[i], strlen(closed[i]));
     if (table)
         *table = NULL;
+    /* NVIDIA's compilers ask too, for a cache that they can do without. */
+    if (!strncmp(file, "libnvrtc", 8) || !strncmp(file, "libnvJitLink", 12) ||
+        !strncmp(file, "libnvvm", 7))
+        return CUDA_ERROR_NOT_SUPPORTED;
     if (is_closed)
         softgpu_private_refuse(
             "%s is not supported: it is a closed library, whose kernels softgpu cannot run", file);
     else if (!strncmp(file, "libcudart", 9))
-        softgpu_private_refuse("%s is not supported: build the program with CUDA 13", file);
+        softgpu_private_refuse("%s is not supported: NVIDIA's runtime was loaded in place of "
+                               "softgpu's, which serves CUDA 12 and 13",
+                               path);
     else
         softgpu_private_refuse("%s has the static CUDA runtime and is stripped, so softgpu cannot "
                                "redirect its calls.\n"

@@ -1,11 +1,12 @@
 /* Allocation, and questions about pointers. */
-#include "cuda/driver/driver.h"
+#include "cuda/driver/streams.h"
 
 enum { PITCH_ALIGNMENT = 512 };
 
 static CUresult allocate(CUdeviceptr *address, size_t size, enum memory_kind kind, unsigned flags)
 {
     TRY(check_context());
+    TRY(check_safe_in_capture());
     REQUIRE(address && size);
     *address = memory_allocate(&the_device.memory, kind, size, 0, flags);
     return *address ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
@@ -21,7 +22,9 @@ static bool starts_allocation(CUdeviceptr address, enum memory_kind kind)
 /* Work that is still queued may use the memory. */
 static CUresult release(CUdeviceptr address)
 {
-    TRY(cuCtxSynchronize());
+    TRY(check_safe_in_capture());
+    device_synchronize(&the_device);
+    TRY(after_waiting());
     REQUIRE(memory_free(&the_device.memory, address));
     return CUDA_SUCCESS;
 }
@@ -54,9 +57,10 @@ CUresult cuMemFree(CUdeviceptr address)
     TRY(check_context());
     if (!address)
         return CUDA_SUCCESS;
-    REQUIRE(starts_allocation(address, MEMORY_DEVICE) ||
-            starts_allocation(address, MEMORY_MANAGED));
-    return release(address);
+    bool must_free = true;
+    if (!starts_allocation(address, MEMORY_MANAGED))
+        TRY(forget_allocation(address, &must_free));
+    return must_free ? release(address) : CUDA_SUCCESS;
 }
 
 CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags)
@@ -191,10 +195,39 @@ CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdev
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
         *(size_t *)value = found.size;
         break;
+    case CU_POINTER_ATTRIBUTE_MAPPED:
+        *(int *)value = memory_any_region(&the_device.memory, address).size != 0;
+        break;
+    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+        *(int *)value = found.kind == MEMORY_DEVICE;
+        break;
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+        *(CUmemoryPool *)value = pool_of(&found);
+        break;
     default:
         softgpu_private_refuse("cuPointerGetAttribute with attribute %d is not supported",
                                attribute);
         return CUDA_ERROR_NOT_SUPPORTED;
+    }
+    return CUDA_SUCCESS;
+}
+
+/* Unlike the call for one, this answers 0 where an attribute does not apply. */
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
+                                CUdeviceptr address)
+{
+    const uint32_t wide =
+        1 << CU_POINTER_ATTRIBUTE_CONTEXT | 1 << CU_POINTER_ATTRIBUTE_DEVICE_POINTER |
+        1 << CU_POINTER_ATTRIBUTE_HOST_POINTER | 1 << CU_POINTER_ATTRIBUTE_RANGE_START_ADDR |
+        1 << CU_POINTER_ATTRIBUTE_RANGE_SIZE | 1 << CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
+    REQUIRE(attributes && values);
+    for (unsigned i = 0; i < count; i++) {
+        REQUIRE(values[i] && attributes[i] < 32);
+        CUresult result = cuPointerGetAttribute(values[i], attributes[i], address);
+        if (result != CUDA_ERROR_INVALID_VALUE)
+            TRY(result);
+        else
+            memset(values[i], 0, wide >> attributes[i] & 1 ? sizeof(void *) : sizeof(int));
     }
     return CUDA_SUCCESS;
 }
@@ -209,7 +242,7 @@ static CUresult check_managed(CUdeviceptr address, size_t size)
     return CUDA_SUCCESS;
 }
 
-static CUresult check_location(CUmemLocation location)
+CUresult check_location(CUmemLocation location)
 {
     REQUIRE(location.type >= CU_MEM_LOCATION_TYPE_DEVICE &&
             location.type <= CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT);
@@ -229,8 +262,7 @@ CUresult cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise advice, CUme
 CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUmemLocation location,
                             unsigned flags, CUstream handle)
 {
-    struct stream *stream;
-    TRY(find_stream(handle, &stream));
+    TRY(resolve_stream(&handle));
     TRY(check_managed(address, size));
     REQUIRE(size && !flags);
     return check_location(location);
@@ -243,31 +275,4 @@ CUresult cuStreamAttachMemAsync(CUstream handle, CUdeviceptr address, size_t siz
     REQUIRE(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST ||
             flags == CU_MEM_ATTACH_SINGLE);
     return check_managed(address, size);
-}
-
-/* The memory is there at once, which is no later than the stream needs it. */
-CUresult cuMemAllocAsync(CUdeviceptr *address, size_t size, CUstream handle)
-{
-    struct stream *stream;
-    TRY(find_stream(handle, &stream));
-    REQUIRE(address);
-    *address = 0;
-    return size ? cuMemAlloc(address, size) : CUDA_SUCCESS;
-}
-
-static void free_in_order(void *address, enum error_kind fault)
-{
-    (void)fault;
-    memory_free(&the_device.memory, *(CUdeviceptr *)address);
-}
-
-CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle)
-{
-    struct stream *stream;
-    TRY(find_stream(handle, &stream));
-    if (!address)
-        return CUDA_SUCCESS;
-    REQUIRE(starts_allocation(address, MEMORY_DEVICE));
-    return submit(stream, &(struct work){WORK_NOTE, free_in_order, &address, sizeof address, {0}},
-                  NULL);
 }

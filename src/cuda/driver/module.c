@@ -1,7 +1,6 @@
-/* Modules, and the kernels and variables in them. */
+/* Modules, and the kernels and variables in them. A library is a module that needs no context. */
 #include "base/host.h"
-#include "cuda/driver/driver.h"
-#include "cuda/image.h"
+#include "cuda/driver/jit.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -22,6 +21,7 @@ struct loading {
     CUmodule module;
     struct bytes bytes;
     const char *name;
+    const struct jit_options *options;
 };
 
 static void read_image(struct job *job, void *context)
@@ -29,6 +29,7 @@ static void read_image(struct job *job, void *context)
     const struct loading *loading = context;
     image_read(job, &loading->module->image, loading->bytes, loading->name,
                gpu_architecture(&the_device.gpu));
+    jit_apply(loading->options, &loading->module->image, 0);
 }
 
 static void unload(CUmodule module)
@@ -54,61 +55,76 @@ void unload_all_modules(void)
     pthread_mutex_unlock(&lock);
 }
 
-static CUresult load(CUmodule *result, struct bytes bytes, const char *name)
+static CUresult load(CUmodule *result, struct bytes bytes, const char *name,
+                     const struct jit_options *options)
 {
-    TRY(check_context());
+    TRY(check_initialised());
     REQUIRE(result && bytes.start);
     CUmodule module = handle_create(&modules);
     if (!module)
         return CUDA_ERROR_OUT_OF_MEMORY;
     struct error err;
     const struct image *image = &module->image;
-    if (!job_run(&module->arena, &err, read_image, &(struct loading){module, bytes, name}) ||
+    if (!job_run(&module->arena, &err, read_image,
+                 &(struct loading){module, bytes, name, options}) ||
         !(module->module =
               module_load(&the_device, image->sources.items, image->sources.count, &err))) {
         unload(module);
-        return refuse(&err);
+        return jit_finish(options, &err);
     }
     if (image->older_ptx)
         notice("%s has newer code only as a cubin, so its PTX for compute_%u runs instead; code "
                "under __CUDA_ARCH__ may differ from a card's",
                name, image->older_ptx);
     *result = module;
-    return CUDA_SUCCESS;
+    return jit_finish(options, NULL);
 }
 
-CUresult cuModuleLoadData(CUmodule *module, const void *image)
+static CUresult load_from_memory(CUmodule *module, const void *image,
+                                 const struct jit_options *options)
 {
     Dl_info owner = {0};
     bool is_in_file = dladdr(image, &owner) && owner.dli_fname && *owner.dli_fname;
     return load(module, (struct bytes){image, SIZE_MAX},
-                is_in_file ? owner.dli_fname : "a module in memory");
+                is_in_file ? owner.dli_fname : "a module in memory", options);
 }
 
-CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image)
+CUresult read_image_file(const char *path, struct bytes *contents)
 {
-    return cuModuleLoadData(module, image);
+    struct error err;
+    REQUIRE(path);
+    if ((contents->start = (uint8_t *)host_read_file(path, PTX_MAX_BYTES, &contents->size, &err)))
+        return CUDA_SUCCESS;
+    notice("%s", err.text);
+    return CUDA_ERROR_FILE_NOT_FOUND;
+}
+
+static CUresult load_from_file(CUmodule *module, const char *path,
+                               const struct jit_options *options)
+{
+    struct bytes contents;
+    TRY(read_image_file(path, &contents));
+    CUresult result = load(module, contents, path, options);
+    free((void *)contents.start);
+    return result;
+}
+
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
+                            CUjit_option *names, void **values)
+{
+    TRY(check_context());
+    return load_from_memory(module, image, &(struct jit_options){count, names, values});
 }
 
 CUresult cuModuleLoad(CUmodule *module, const char *path)
 {
     TRY(check_context());
-    REQUIRE(path);
-    struct error err;
-    size_t size;
-    char *contents = host_read_file(path, PTX_MAX_BYTES, &size, &err);
-    if (!contents) {
-        notice("%s", err.text);
-        return CUDA_ERROR_FILE_NOT_FOUND;
-    }
-    CUresult result = load(module, (struct bytes){(const uint8_t *)contents, size}, path);
-    free(contents);
-    return result;
+    return load_from_file(module, path, &(struct jit_options){0});
 }
 
 static CUresult check_module(CUmodule module)
 {
-    TRY(check_context());
+    TRY(check_initialised());
     return handle_check(&modules, module);
 }
 
@@ -190,6 +206,58 @@ CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *size, CUmodule module, 
 
 CUresult check_function(CUfunction function)
 {
-    TRY(check_context());
+    TRY(check_initialised());
     return handle_check(&functions, function);
 }
+
+/* Counts the kernels, and decodes as many as there is room for. */
+static CUresult list_kernels(CUmodule module, CUfunction *list, unsigned room, unsigned *count)
+{
+    TRY(check_module(module));
+    REQUIRE(count && (list || !room));
+    *count = 0;
+    EACH_ITEM(ptx, module->module->image.modules) {
+        EACH_ITEM(each, (*ptx)->symbols) {
+            const struct ptx_symbol *symbol = *each;
+            if (symbol->definition == symbol && symbol->function && symbol->function->is_kernel &&
+                (*count)++ < room)
+                TRY(cuModuleGetFunction(&list[*count - 1], module, symbol->name));
+        }
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode *mode)
+{
+    REQUIRE(mode);
+    *mode = CU_MODULE_LAZY_LOADING;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLibraryGetModule(CUmodule *module, CUlibrary library)
+{
+    REQUIRE(module);
+    return check_module(*module = (CUmodule)library);
+}
+
+/* A library's own options say how to save memory, which does not concern us. */
+#define OPTIONS                                                                                    \
+    CUjit_option *names, void **values, unsigned count,                                            \
+        __attribute__((unused)) CUlibraryOption *own, __attribute__((unused)) void **own_values,   \
+        __attribute__((unused)) unsigned own_count
+#define JIT (&(struct jit_options){count, names, values})
+#define MODULE ((CUmodule)library)
+// clang-format off
+SAME(cuModuleLoadData, cuModuleLoadDataEx(module, image, 0, NULL, NULL), CUmodule *module, const void *image)
+SAME(cuModuleLoadFatBinary, cuModuleLoadData(module, image), CUmodule *module, const void *image)
+SAME(cuModuleGetFunctionCount, list_kernels(module, NULL, 0, count), unsigned *count, CUmodule module)
+SAME(cuModuleEnumerateFunctions, list_kernels(module, list, room, &(unsigned){0}), CUfunction *list, unsigned room, CUmodule module)
+SAME(cuLibraryLoadData, load_from_memory((CUmodule *)library, image, JIT), CUlibrary *library, const void *image, OPTIONS)
+SAME(cuLibraryLoadFromFile, load_from_file((CUmodule *)library, path, JIT), CUlibrary *library, const char *path, OPTIONS)
+SAME(cuLibraryUnload, cuModuleUnload(MODULE), CUlibrary library)
+SAME(cuLibraryGetKernel, cuModuleGetFunction((CUfunction *)kernel, MODULE, name), CUkernel *kernel, CUlibrary library, const char *name)
+SAME(cuLibraryGetKernelCount, cuModuleGetFunctionCount(count, MODULE), unsigned *count, CUlibrary library)
+SAME(cuLibraryEnumerateKernels, cuModuleEnumerateFunctions((CUfunction *)list, room, MODULE), CUkernel *list, unsigned room, CUlibrary library)
+SAME(cuLibraryGetGlobal, cuModuleGetGlobal(address, size, MODULE, name), CUdeviceptr *address, size_t *size, CUlibrary library, const char *name)
+SAME(cuLibraryGetManaged, cuModuleGetGlobal(address, size, MODULE, name), CUdeviceptr *address, size_t *size, CUlibrary library, const char *name)
+// clang-format on

@@ -1,17 +1,9 @@
 /* Streams, and the host's functions that run in them. */
-#include "cuda/driver/driver.h"
+#include "cuda/driver/streams.h"
+
+#include <stdlib.h>
 
 enum { HIGHEST_PRIORITY = -5 };
-
-struct CUstream_st {
-    struct handle handle;
-    struct stream *stream;
-    unsigned flags;
-    /* Remembered, and otherwise without effect. */
-    int priority;
-    CUaccessPolicyWindow window;
-    unsigned long long id;
-};
 
 static struct pool streams = {.size = sizeof(struct CUstream_st)};
 static struct CUstream_st legacy = {.handle.pool = &streams, .stream = &the_device.legacy, .id = 1};
@@ -33,6 +25,7 @@ bool softgpu_private_is_idle(void)
 static void destroy(void *handle)
 {
     stream_release(&the_device, ((CUstream)handle)->stream);
+    free(((CUstream)handle)->frontier.items);
     handle_destroy(&streams, handle);
 }
 
@@ -41,7 +34,7 @@ static void make_key(void)
     pthread_key_create(&own_stream, destroy);
 }
 
-static CUresult resolve(CUstream *handle)
+CUresult resolve_stream(CUstream *handle)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     TRY(check_context());
@@ -57,11 +50,17 @@ static CUresult resolve(CUstream *handle)
     return CUDA_SUCCESS;
 }
 
+CUresult find_capturable(CUstream *handle)
+{
+    TRY(resolve_stream(handle));
+    return *handle == &legacy ? check_legacy_stream_free() : CUDA_SUCCESS;
+}
+
 CUresult find_stream(CUstream handle, struct stream **stream)
 {
-    TRY(resolve(&handle));
+    TRY(find_capturable(&handle));
     *stream = handle->stream;
-    return CUDA_SUCCESS;
+    return check_not_captured(handle);
 }
 
 CUresult submit(struct stream *stream, const struct work *work, struct mark *end)
@@ -115,6 +114,7 @@ CUresult cuStreamDestroy(CUstream handle)
 {
     TRY(check_context());
     TRY(handle_check(&streams, handle));
+    TRY(check_not_captured(handle));
     destroy(handle);
     return CUDA_SUCCESS;
 }
@@ -122,7 +122,7 @@ CUresult cuStreamDestroy(CUstream handle)
 #define GETTER(name, type, value)                                                                  \
     CUresult name(CUstream handle, type *answer) /* NOLINT(bugprone-macro-parentheses) */          \
     {                                                                                              \
-        TRY(resolve(&handle));                                                                     \
+        TRY(resolve_stream(&handle));                                                              \
         REQUIRE(answer);                                                                           \
         *answer = (value);                                                                         \
         return CUDA_SUCCESS;                                                                       \
@@ -131,49 +131,72 @@ GETTER(cuStreamGetFlags, unsigned, handle->flags)
 GETTER(cuStreamGetPriority, int, handle->priority)
 GETTER(cuStreamGetId, unsigned long long, handle->id)
 GETTER(cuStreamGetDevice, CUdevice, 0)
-GETTER(cuStreamIsCapturing, CUstreamCaptureStatus, CU_STREAM_CAPTURE_STATUS_NONE)
 
-static CUresult find_attribute(CUstream handle, CUstreamAttrID attribute, const void *value,
-                               CUaccessPolicyWindow **window)
+CUresult cuStreamGetCtx(CUstream handle, CUcontext *context)
 {
-    TRY(resolve(&handle));
+    TRY(resolve_stream(&handle));
+    return cuCtxGetCurrent(context);
+}
+
+EXPORT CUresult cuStreamGetCtx_v2(CUstream handle, CUcontext *context, CUgreenCtx *green)
+{
+    if (green)
+        *green = NULL;
+    return cuStreamGetCtx(handle, context);
+}
+
+static CUresult move_attribute(CUstream handle, CUstreamAttrID attribute, CUstreamAttrValue *value,
+                               bool sets)
+{
+    TRY(resolve_stream(&handle));
     REQUIRE(value);
-    *window = &handle->window;
-    return attribute == CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW
-               ? CUDA_SUCCESS
-               : refuse_feature("a stream attribute other than the access policy window");
+    bool is_window = attribute == CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW;
+    void *kept = is_window                                   ? (void *)&handle->window
+                 : attribute == CU_STREAM_ATTRIBUTE_PRIORITY ? (void *)&handle->priority
+                                                             : &handle->policy;
+    if (kept == &handle->policy && attribute != CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY)
+        return refuse_feature("a stream's memory synchronisation domain");
+    memcpy(sets ? kept : value, sets ? value : kept,
+           is_window ? sizeof handle->window : sizeof(int));
+    return CUDA_SUCCESS;
 }
 
 CUresult cuStreamGetAttribute(CUstream handle, CUstreamAttrID attribute, CUstreamAttrValue *value)
 {
-    CUaccessPolicyWindow *window;
-    TRY(find_attribute(handle, attribute, value, &window));
-    value->accessPolicyWindow = *window;
-    return CUDA_SUCCESS;
+    return move_attribute(handle, attribute, value, false);
 }
 
 CUresult cuStreamSetAttribute(CUstream handle, CUstreamAttrID attribute,
                               const CUstreamAttrValue *value)
 {
-    CUaccessPolicyWindow *window;
-    TRY(find_attribute(handle, attribute, value, &window));
-    *window = value->accessPolicyWindow;
+    return move_attribute(handle, attribute, (CUstreamAttrValue *)value, true);
+}
+
+CUresult cuStreamCopyAttributes(CUstream to, CUstream from)
+{
+    TRY(resolve_stream(&to));
+    TRY(resolve_stream(&from));
+    to->window = from->window;
+    to->policy = from->policy;
+    to->priority = from->priority;
     return CUDA_SUCCESS;
 }
 
 CUresult cuStreamSynchronize(CUstream handle)
 {
-    CUresult found = resolve(&handle);
+    struct stream *stream;
+    CUresult found = find_stream(handle, &stream);
     /* What a kernel printed before its fault still comes out. */
-    return found == CUDA_SUCCESS                  ? wait_for_stream(handle->stream)
+    return found == CUDA_SUCCESS                  ? wait_for_stream(stream)
            : found == result_of(the_device.fault) ? after_waiting()
                                                   : found;
 }
 
 CUresult cuStreamQuery(CUstream handle)
 {
-    TRY(resolve(&handle));
-    return stream_is_done(&the_device, handle->stream) ? after_waiting() : CUDA_ERROR_NOT_READY;
+    struct stream *stream;
+    TRY(find_stream(handle, &stream));
+    return stream_is_done(&the_device, stream) ? after_waiting() : CUDA_ERROR_NOT_READY;
 }
 
 struct host_call {
@@ -193,21 +216,31 @@ static void make_call(void *context, enum error_kind fault)
         call->function(call->data);
 }
 
-static CUresult submit_call(struct host_call call)
+static CUresult submit_call(struct host_call call, struct stream *stream)
 {
-    struct stream *stream;
-    TRY(find_stream(call.stream, &stream));
     REQUIRE(call.function || call.callback);
     return submit(stream, &(struct work){WORK_CALL, make_call, &call, sizeof call, {0}}, NULL);
 }
 
+CUresult queue_host_function(CUhostFn function, void *data, struct stream *stream)
+{
+    return submit_call((struct host_call){function, NULL, NULL, data}, stream);
+}
+
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data)
 {
-    return submit_call((struct host_call){function, NULL, stream, data});
+    TRY(find_capturable(&stream));
+    if (stream->capture)
+        return capture_node(
+            stream, &(CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_HOST, .host = {function, data}},
+            NULL);
+    return queue_host_function(function, data, stream->stream);
 }
 
 CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback callback, void *data, unsigned flags)
 {
     REQUIRE(!flags);
-    return submit_call((struct host_call){NULL, callback, stream, data});
+    struct stream *queue;
+    TRY(find_stream(stream, &queue));
+    return submit_call((struct host_call){NULL, callback, stream, data}, queue);
 }

@@ -51,7 +51,7 @@ cudaError_t cudaDriverGetVersion(int *version)
 cudaError_t cudaRuntimeGetVersion(int *version)
 {
     REQUIRE(version);
-    *version = CUDART_VERSION;
+    *version = runtime_version;
     return cudaSuccess;
 }
 
@@ -108,30 +108,20 @@ cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *width)
 EXPORT FORWARD(cudaProfilerStart, cudaSuccess, void) EXPORT
     FORWARD(cudaProfilerStop, cudaSuccess, void)
 
-#define PROPERTY(field, attribute)                                                                 \
-    {offsetof(struct cudaDeviceProp, field), sizeof(((struct cudaDeviceProp *)0)->field),          \
-     CU_DEVICE_ATTRIBUTE_##attribute},
-        static const struct property {
-    size_t offset, size;
-    CUdevice_attribute attribute;
-} properties[] = {
-#include "cuda/runtime/properties.def"
-};
-
-cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *answer, int device)
+        cudaError_t get_properties(void *answer, size_t size, const struct property *properties,
+                                   size_t count, int device)
 {
     TRY(cuInit(0));
     REQUIRE(answer);
-    struct cudaDeviceProp all = {0};
-    TRY(cuDeviceGetName(all.name, sizeof all.name, device));
-    TRY(cuDeviceGetUuid(&all.uuid, device));
-    TRY(cuDeviceTotalMem(&all.totalGlobalMem, device));
-    for (const struct property *property = properties; property < properties + COUNT_OF(properties);
-         property++) {
+    struct cudaDeviceProp head = {0}; /* its first fields are the same in every version */
+    TRY(cuDeviceGetName(head.name, sizeof head.name, device));
+    TRY(cuDeviceGetUuid(&head.uuid, device));
+    TRY(cuDeviceTotalMem(&head.totalGlobalMem, device));
+    memcpy(memset(answer, 0, size), &head, offsetof(struct cudaDeviceProp, sharedMemPerBlock));
+    for (const struct property *property = properties; property < properties + count; property++) {
         int value = 0; /* if the description leaves it out */
         cuDeviceGetAttribute(&value, property->attribute, device);
-        memcpy((char *)&all + property->offset, &(int64_t){value}, property->size);
+        memcpy((char *)answer + property->offset, &(int64_t){value}, property->size);
     }
-    *answer = all;
     return cudaSuccess;
 }

@@ -1,4 +1,5 @@
-/* Every symbol of the runtime library. */
+/* Every symbol of the runtime library. The build names the list, and the table, for each version.
+ */
 #include "cuda/runtime/exports.h"
 
 #include "cuda/exports.h"
@@ -9,14 +10,14 @@ static int refuse_call(const char *name)
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
-#include "runtime_api.def"
+#include API_LIST
 // NOLINTEND(bugprone-reserved-identifier)
 #undef API
 #undef PER_THREAD
 
 #define API(name) {#name, (void *)(name)},
 #define PER_THREAD(name, base) API(name)
-const struct export exports[] = {
-#include "runtime_api.def"
+static const struct export functions[] = {
+#include API_LIST
 };
-const size_t export_count = COUNT_OF(exports);
+const struct exports EXPORTS = {functions, COUNT_OF(functions)};

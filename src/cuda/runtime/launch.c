@@ -14,23 +14,66 @@ static _Thread_local unsigned configuration_count;
 _Static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute),
                "the two APIs share launch attributes");
 
+static cudaError_t configure(const cudaLaunchConfig_t *c, const void *kernel,
+                             CUlaunchConfig *config, CUfunction *function)
+{
+    REQUIRE(c);
+    TRY(find_function(kernel, function));
+    REQUIRE(c->dynamicSmemBytes <= UINT32_MAX);
+    *config = (CUlaunchConfig){c->gridDim.x,
+                               c->gridDim.y,
+                               c->gridDim.z,
+                               c->blockDim.x,
+                               c->blockDim.y,
+                               c->blockDim.z,
+                               (unsigned)c->dynamicSmemBytes,
+                               c->stream,
+                               (CUlaunchAttribute *)c->attrs,
+                               c->numAttrs};
+    return cudaSuccess;
+}
+
+static bool is_possible_shape(dim3 grid, dim3 block)
+{
+    const unsigned sizes[] = {block.x, block.y, block.z, grid.x, grid.y, grid.z};
+    int limit = 0;
+    for (unsigned i = 0; i < COUNT_OF(sizes); i++)
+        if (cuDeviceGetAttribute(&limit, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + i, 0) ||
+            sizes[i] - 1 >= (unsigned)limit)
+            return false;
+    return !cuDeviceGetAttribute(&limit, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0) &&
+           block.x * block.y * block.z <= (unsigned)limit;
+}
+
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *c, const void *kernel, void **arguments)
 {
+    CUlaunchConfig config;
     CUfunction function;
-    REQUIRE(c);
-    TRY(find_function(kernel, &function));
-    REQUIRE(c->dynamicSmemBytes <= UINT32_MAX);
-    CUlaunchConfig config = {c->gridDim.x,
-                             c->gridDim.y,
-                             c->gridDim.z,
-                             c->blockDim.x,
-                             c->blockDim.y,
-                             c->blockDim.z,
-                             (unsigned)c->dynamicSmemBytes,
-                             c->stream,
-                             (CUlaunchAttribute *)c->attrs,
-                             c->numAttrs};
-    return remember(cuLaunchKernelEx(&config, function, arguments, NULL));
+    TRY(configure(c, kernel, &config, &function));
+    CUresult result = cuLaunchKernelEx(&config, function, arguments, NULL);
+    /* CUDA 12 has an error of its own for this. */
+    if (result == CUDA_ERROR_INVALID_VALUE && runtime_version < 13000 &&
+        !is_possible_shape(c->gridDim, c->blockDim))
+        return remember(cudaErrorInvalidConfiguration);
+    return remember(result);
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int *size, const void *kernel,
+                                                 const cudaLaunchConfig_t *c)
+{
+    CUlaunchConfig config;
+    CUfunction function;
+    TRY(configure(c, kernel, &config, &function));
+    return remember(cuOccupancyMaxPotentialClusterSize(size, function, &config));
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int *count, const void *kernel,
+                                           const cudaLaunchConfig_t *c)
+{
+    CUlaunchConfig config;
+    CUfunction function;
+    TRY(configure(c, kernel, &config, &function));
+    return remember(cuOccupancyMaxActiveClusters(count, function, &config));
 }
 
 cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
@@ -49,12 +92,9 @@ cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 bloc
         arguments);
 }
 
-/* A kernel's handle is its host address, which outlives any reset. */
 cudaError_t cudaGetKernel(cudaKernel_t *handle, const void *kernel)
 {
-    REQUIRE(handle);
-    *handle = (cudaKernel_t)kernel;
-    return cudaSuccess;
+    return cudaGetFuncBySymbol((cudaFunction_t *)handle, kernel);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these names are nvcc's
@@ -85,9 +125,11 @@ EXPORT cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *s
     return cudaSuccess;
 }
 
+/* nvcc's code keeps this handle for good, so it is the host address, which outlives any reset. */
 EXPORT cudaError_t __cudaGetKernel(cudaKernel_t *handle, const void *kernel)
 {
-    return cudaGetKernel(handle, kernel);
+    *handle = (cudaKernel_t)kernel;
+    return cudaSuccess;
 }
 
 EXPORT cudaError_t __cudaLaunchKernel(cudaKernel_t handle, dim3 grid, dim3 block, void **arguments,
@@ -117,6 +159,12 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *answer, const void 
         .binaryVersion = OF(BINARY_VERSION),
         .maxDynamicSharedSizeBytes = OF(MAX_DYNAMIC_SHARED_SIZE_BYTES),
         .preferredShmemCarveout = OF(PREFERRED_SHARED_MEMORY_CARVEOUT),
+        .clusterDimMustBeSet = OF(CLUSTER_SIZE_MUST_BE_SET),
+        .requiredClusterWidth = OF(REQUIRED_CLUSTER_WIDTH),
+        .requiredClusterHeight = OF(REQUIRED_CLUSTER_HEIGHT),
+        .requiredClusterDepth = OF(REQUIRED_CLUSTER_DEPTH),
+        .clusterSchedulingPolicyPreference = OF(CLUSTER_SCHEDULING_POLICY_PREFERENCE),
+        .nonPortableClusterSizeAllowed = OF(NON_PORTABLE_CLUSTER_SIZE_ALLOWED),
     };
 #undef OF
     return cudaSuccess;

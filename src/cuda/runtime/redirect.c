@@ -51,12 +51,19 @@ static bool write_jump(uint8_t *code, const void *target)
 
 static void redirect_symbols(const struct elf_symbols *symbols, uintptr_t base, const char *path)
 {
+    static const char only_in_12[] = "cudaGetDeviceProperties_v2";
+    bool is_older =
+        memmem(symbols->names.start, symbols->names.size, only_in_12, sizeof only_in_12);
+    const struct exports *exports = is_older ? &softgpu_private_cuda12 : &softgpu_private_cuda13;
+    if (!exports)
+        return;
     for (size_t i = 0; i < symbols->count; i++) {
         Elf64_Sym symbol = elf_symbol(symbols, i);
         if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
             continue;
-        const struct export *ours = bsearch(bytes_string(symbols->names, symbol.st_name), exports,
-                                            export_count, sizeof *exports, compare_names);
+        const struct export *ours =
+            bsearch(bytes_string(symbols->names, symbol.st_name), exports->functions,
+                    exports->count, sizeof *exports->functions, compare_names);
         /* A shorter function is followed by padding. */
         if (!ours || (symbol.st_size < JUMP_SIZE && symbol.st_value % FUNCTION_ALIGNMENT))
             continue;

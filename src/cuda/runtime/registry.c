@@ -84,8 +84,6 @@ static CUresult explain(CUresult result, const struct registered *entry)
 
 static int function_of(struct registered *entry, CUfunction *function)
 {
-    if (!entry)
-        return cudaErrorInvalidResourceHandle;
     CUresult result = load(entry->binary);
     if (!result && !entry->function && !entry->failure)
         entry->failure = explain(
@@ -99,9 +97,35 @@ cudaError_t find_function(const void *host, CUfunction *function)
     TRY(enter_runtime());
     TRY(host ? cudaSuccess : cudaErrorInvalidDeviceFunction);
     pthread_mutex_lock(&lock);
-    int result = function_of(find_entry(host), function);
+    struct registered *entry = find_entry(host);
+    int result =
+        entry ? function_of(entry, function) : (int)cuFuncLoad(*function = (CUfunction)host);
     pthread_mutex_unlock(&lock);
     return remember(result);
+}
+
+struct search {
+    CUfunction function;
+    const void *host;
+};
+
+static void visit_entry(const void *node, VISIT visit, void *context)
+{
+    const struct registered *entry = *(struct registered *const *)node;
+    struct search *search = context;
+    (void)visit;
+    if (entry->function == search->function &&
+        entry->binary->generation == softgpu_private_generation())
+        search->host = entry->host;
+}
+
+const void *host_of(CUfunction function)
+{
+    struct search search = {function, function};
+    pthread_mutex_lock(&lock);
+    twalk_r(by_host, visit_entry, &search);
+    pthread_mutex_unlock(&lock);
+    return search.host;
 }
 
 /* The program names a managed variable by its own address. */

@@ -11,6 +11,11 @@ FORWARD(cudaStreamGetPriority, cuStreamGetPriority(stream, priority), cudaStream
 FORWARD(cudaStreamGetId, cuStreamGetId(stream, id), cudaStream_t stream, unsigned long long *id)
 FORWARD(cudaStreamGetDevice, cuStreamGetDevice(stream, device), cudaStream_t stream, int *device)
 FORWARD(cudaStreamIsCapturing, cuStreamIsCapturing(stream, (CUstreamCaptureStatus *)status), cudaStream_t stream, enum cudaStreamCaptureStatus *status)
+FORWARD(cudaStreamBeginCapture, cuStreamBeginCapture(stream, (CUstreamCaptureMode)mode), cudaStream_t stream, enum cudaStreamCaptureMode mode)
+FORWARD(cudaStreamBeginCaptureToGraph, cuStreamBeginCaptureToGraph(stream, graph, before, (const CUgraphEdgeData *)data, count, (CUstreamCaptureMode)mode), cudaStream_t stream, cudaGraph_t graph, const cudaGraphNode_t *before, const cudaGraphEdgeData *data, size_t count, enum cudaStreamCaptureMode mode)
+FORWARD(cudaStreamEndCapture, cuStreamEndCapture(stream, graph), cudaStream_t stream, cudaGraph_t *graph)
+FORWARD(cudaThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode((CUstreamCaptureMode *)mode), enum cudaStreamCaptureMode *mode)
+FORWARD(cudaStreamCopyAttributes, cuStreamCopyAttributes(to, from), cudaStream_t to, cudaStream_t from)
 FORWARD(cudaStreamGetAttribute, cuStreamGetAttribute(stream, (CUstreamAttrID)attribute, (CUstreamAttrValue *)value), cudaStream_t stream, cudaStreamAttrID attribute, cudaStreamAttrValue *value)
 FORWARD(cudaStreamSetAttribute, cuStreamSetAttribute(stream, (CUstreamAttrID)attribute, (const CUstreamAttrValue *)value), cudaStream_t stream, cudaStreamAttrID attribute, const cudaStreamAttrValue *value)
 FORWARD(cudaStreamSynchronize, cuStreamSynchronize(stream), cudaStream_t stream)
@@ -27,4 +32,6 @@ FORWARD(cudaEventRecordWithFlags, cuEventRecordWithFlags(event, stream, flags), 
 FORWARD(cudaEventQuery, cuEventQuery(event), cudaEvent_t event)
 FORWARD(cudaEventSynchronize, cuEventSynchronize(event), cudaEvent_t event)
 FORWARD(cudaEventElapsedTime, cuEventElapsedTime(milliseconds, start, end), float *milliseconds, cudaEvent_t start, cudaEvent_t end)
+FORWARD(cudaIpcGetEventHandle, cuIpcGetEventHandle((CUipcEventHandle *)handle, event), cudaIpcEventHandle_t *handle, cudaEvent_t event)
+FORWARD(cudaIpcOpenEventHandle, cuIpcOpenEventHandle(event, *(CUipcEventHandle *)&handle), cudaEvent_t *event, cudaIpcEventHandle_t handle)
 // clang-format on

@@ -107,8 +107,9 @@ void ISA(bind)(struct op *op, struct binding how)
         return;
     }
     handler *(*const units[])(struct op *) = {
-        ISA(bind_move), ISA(bind_atomic),   ISA(bind_async),       ISA(bind_control),
-        ISA(bind_sync), ISA(bind_crossbar), ISA(bind_matrix_move), ISA(bind_tma)};
+        ISA(bind_move),        ISA(bind_atomic), ISA(bind_async),
+        ISA(bind_control),     ISA(bind_sync),   ISA(bind_crossbar),
+        ISA(bind_matrix_move), ISA(bind_tma),    ISA(bind_texture)};
     op->run = info->traits & HINT ? run_nothing
               : op->insn->op >= OP_wgmma && op->insn->op <= OP_wgmma_wait
                   ? ISA(bind_warpgroup)(op, how)

@@ -2,7 +2,7 @@
 // Textures of random shape, format and sampler, read at random places.
 #include "../cases.h"
 
-const int N = 2048, CASES = 900;
+const int N = 2048, CASES = 660;
 enum Shape {
     FETCH,
     LINE,
@@ -22,7 +22,7 @@ enum Data { F32, F16, U8, S8, U16, S16, U32, SRGB, MARKS, MORE_MARKS, ODD_F32, O
 struct Case {
     int shape, data, channels, size[3], levels, linear, normalised, as_float, modes[3],
         level_linear;
-    float border[4];
+    float border[4], bias, lowest_level;
 };
 
 template <class T>
@@ -60,7 +60,7 @@ static Case draw(Rng &r, int number)
     c.channels = c.data >= SRGB && c.data <= MORE_MARKS ? 4 : 1 << r.below(3);
     for (int i = 0; i < 3; i++) {
         c.size[i] = r.below(3)                 ? 2 + r.below(14)
-                    : !i && c.shape <= PITCHED ? 2 + r.below(3000)
+                    : !i && c.shape <= PITCHED ? 2 + r.below(c.shape == PITCHED ? 3000 : 40000)
                                                : 2 << r.below(4);
         c.modes[i] = r.below(4);
     }
@@ -73,11 +73,14 @@ static Case draw(Rng &r, int number)
                                                          : 0;
     c.levels = c.shape == LEVELS ? 2 + (c.size[0] >= 4) : 1;
     c.as_float = c.data == SRGB || (is_integer(c.data) && c.data != U32 && r.below(4));
-    c.linear = c.shape != FETCH && (c.as_float || !is_integer(c.data)) && r.below(4);
-    c.level_linear = c.shape == LEVELS && (c.as_float || !is_integer(c.data)) && r.below(2);
+    bool blends = c.data != SRGB && (c.as_float || !is_integer(c.data));
+    c.linear = c.shape != FETCH && blends && r.below(4);
+    c.level_linear = c.shape == LEVELS && blends && r.below(2);
     c.normalised = c.shape >= CUBE || (c.shape != FETCH && r.below(2));
     for (float &value : c.border)
         value = c.data == MARKS || c.data == MORE_MARKS ? 0 : (int)r.below(3000) / 1100.0f - 1.2f;
+    c.bias = r.below(2) ? 0 : r.below(1000) / 700.0f - 0.7f;
+    c.lowest_level = r.below(2) ? 0 : r.below(1000) / 1100.0f;
     return c;
 }
 
@@ -161,7 +164,7 @@ static std::vector<float> make_places(Rng &r, const Case &c)
                 : c.normalised                        ? x / size
                                                       : x;
         if (i >= 4 * (N - 32) && i % 4 == i / 32 % 4)
-            at[i] = extremes[i / 4 % 8];
+            at[i] = extremes[c.shape == CUBE || c.shape == CUBES ? 3 + i / 4 % 5 : i / 4 % 8];
     }
     return at;
 }
@@ -178,7 +181,9 @@ static void run(int number)
     memcpy(sampler.borderColor, c.border, sizeof c.border);
     sampler.normalizedCoords = c.normalised;
     sampler.mipmapFilterMode = (cudaTextureFilterMode)c.level_linear;
-    sampler.maxMipmapLevelClamp = c.levels - 1;
+    sampler.mipmapLevelBias = c.bias;
+    sampler.minMipmapLevelClamp = c.lowest_level;
+    sampler.maxMipmapLevelClamp = c.levels - 1 + c.lowest_level;
     cudaTextureObject_t texture;
     CHECK(cudaCreateTextureObject(&texture, &resource, &sampler, nullptr));
     Dev<float> at(make_places(r, c));

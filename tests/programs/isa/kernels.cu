@@ -31,6 +31,7 @@ static void run(const std::string &text)
 
 int main(int, char **words)
 {
+    setlinebuf(stdout);
     std::ifstream file(words[1]);
     std::string text;
     for (std::string line; std::getline(file, line);) {
