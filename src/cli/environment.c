@@ -82,9 +82,7 @@ bool prepare_environment(const struct options *options, const char *session_fold
         /* ASan wants to be loaded first, but we replace nothing that it does. */
         add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0", ":", true) &&
         /* nvcc -arch=native sees a GPU here and embeds only a cubin. This puts the PTX in it. */
-        add_to_list("NVCC_APPEND_FLAGS", "-Xptxas=-lineinfo", " ", false) &&
-        /* The same for programs that ask NVRTC for a cubin. */
-        add_to_list("NVRTC_APPEND_FLAGS", "--ptxas-options=-lineinfo", " ", false);
+        add_to_list("NVCC_APPEND_FLAGS", "-Xptxas=-lineinfo", " ", false);
     return prepared ? preload(folder, err)
                     : error_set(err, ERROR_NO_MEMORY, "the host is out of memory");
 }

@@ -15,6 +15,7 @@ void jit_apply(const struct jit_options *options, struct image *image, uint32_t 
 
 /* Fills in the logs. `err` is NULL after a success. Returns the call's result. */
 CUresult jit_finish(const struct jit_options *options, const struct error *err);
+void jit_write_logs(const struct jit_options *options, const struct error *err);
 
 /* The contents are to be freed. */
 CUresult read_image_file(const char *path, struct bytes *contents);

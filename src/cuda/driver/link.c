@@ -42,13 +42,18 @@ static void write_log(const struct jit_options *options, CUjit_option name, cons
     }
 }
 
-CUresult jit_finish(const struct jit_options *options, const struct error *err)
+void jit_write_logs(const struct jit_options *options, const struct error *err)
 {
     void **time = find_option(options, CU_JIT_WALL_TIME);
     if (time)
         *time = NULL;
     write_log(options, CU_JIT_INFO_LOG_BUFFER, "");
     write_log(options, CU_JIT_ERROR_LOG_BUFFER, err ? err->text : "");
+}
+
+CUresult jit_finish(const struct jit_options *options, const struct error *err)
+{
+    jit_write_logs(options, err);
     return err ? refuse(err) : CUDA_SUCCESS;
 }
 

@@ -69,8 +69,16 @@ static CUresult load(CUmodule *result, struct bytes bytes, const char *name,
                  &(struct loading){module, bytes, name, options}) ||
         !(module->module =
               module_load(&the_device, image->sources.items, image->sources.count, &err))) {
+        /* A card also rejects broken text, and the program may expect that. PTX that ptxas has
+         * passed is not broken, so failing to read it is our refusal. */
+        bool card_agrees = err.kind == ERROR_BAD_PTX && image->sources.count == 1 &&
+                           image->sources.items[0].unchecked;
         unload(module);
-        return jit_finish(options, &err);
+        if (!card_agrees)
+            return jit_finish(options, &err);
+        jit_write_logs(options, &err);
+        notice("%s", err.text);
+        return result_of(err.kind);
     }
     if (image->older_ptx)
         notice("%s has newer code only as a cubin, so its PTX for compute_%u runs instead; code "

@@ -1,6 +1,5 @@
-// nvcc: -O2 -std=c++17 --expt-relaxed-constexpr -DNDEBUG -gencode arch=compute_90a,code=compute_90a
-// -I$CUTLASS CUTLASS's warp-specialised TMA GEMMs for Hopper, in bf16 and fp8, with clusters and
-// ragged edges.
+// nvcc: -O2 -std=c++17 --expt-relaxed-constexpr -DNDEBUG -gencode arch=compute_90a,code=compute_90a -I$CUTLASS
+// CUTLASS's warp-specialised TMA GEMMs for Hopper, in bf16 and fp8, with clusters and ragged edges.
 #include "../common.h"
 #include <cutlass/epilogue/collective/collective_builder.hpp>
 #include <cutlass/gemm/collective/collective_builder.hpp>
