@@ -3,12 +3,19 @@
 import pytest
 from cuda_build import build, stated_flags
 from harness import EVERYTHING, PROGRAMS, engines, output_of, softgpu
+from random_kernels import kernel_text
 
 RECORDED = sorted(
     path.with_suffix(".cu") for path in PROGRAMS.glob("*/*.expected") if path.parent.name != "isa"
 )
 LISTS = sorted(PROGRAMS.glob("isa/*.txt"))
 SAMPLE = [path for path in RECORDED if EVERYTHING or path.stem in ("warp", "mma_forms", "launch")]
+# The random kernels that ptxas 13.0 gets wrong when it optimises (docs/testing.md).
+MISCOMPILED = {
+    *(442, 781, 1027, 1460, 1924, 2131, 2267, 2339, 3216, 3346, 3535, 3920, 4358, 4558, 4736),
+    *(5251, 5483, 6038, 6569, 6689, 7542, 7700, 7712, 7958, 8329, 8886, 9049, 9122, 9232, 9295),
+    *(9313, 9365, 9635),
+}
 
 
 def name(path):
@@ -50,3 +57,19 @@ def test_instruction_forms(forms):
         printed = output_of(program, forms, env={"SOFTGPU_SIMD": engine}).splitlines()
         rows = zip(lines, printed, recording(forms), strict=True)
         assert [line for line, ours, cards in rows if ours != cards] == [], engine
+
+
+@pytest.mark.parametrize("level", [0, 4])
+def test_random_kernels(tmp_path, level):
+    """Each row has a seed, and the card's results without and with ptxas's optimiser."""
+    rows = [line.split() for line in recording(PROGRAMS / "isa" / "kernels.cu")]
+    rows = rows[: None if EVERYTHING else 500]
+    kernels = tmp_path / "kernels.ptx"
+    kernels.write_text("".join(kernel_text(int(row[0])) + "\n" for row in rows))
+    printed = output_of(build(PROGRAMS / "isa" / "kernels.cu"), kernels, level).splitlines()
+    wrong = {
+        int(seed)
+        for line, (seed, plain, optimised) in zip(printed, rows, strict=True)
+        if line != f"{seed} {optimised if level else plain}"
+    }
+    assert wrong == ({seed for seed in MISCOMPILED if seed < len(rows)} if level else set())

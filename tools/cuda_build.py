@@ -14,7 +14,8 @@ BUILD = Path(os.environ.get("SOFTGPU_BUILD", ROOT / "build"))
 SOFTGPU = BUILD / "bin" / "softgpu"
 LIBRARIES = BUILD / "lib" / "softgpu"
 NVCC = (ROOT / ".tools" / "cuda" / "bin" / "nvcc").resolve()
-CUTLASS = ROOT / ".tools" / "data" / "cutlass_library" / "source" / "include"
+DATA = ROOT / ".tools" / "data"
+CUTLASS = DATA / "cutlass_library" / "source" / "include"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "softgpu-nvcc"
 
 
@@ -39,7 +40,7 @@ def included_text(source: Path) -> bytes:
 def build(source: Path, flags: Sequence[str] | None = None, others: Sequence[Path] = ()) -> Path:
     """Compile with the given flags, or else the stated ones, and return the output file."""
     words = list(stated_flags(source) if flags is None else flags)
-    digest = hashlib.sha256(nvcc_version() + repr([source.name, *words]).encode())
+    digest = hashlib.sha256(nvcc_version() + repr([NVCC, source.name, *words]).encode())
     for path in (source, *others):
         digest.update(included_text(path))
     output = CACHE / digest.hexdigest()[:20] / source.stem
@@ -48,6 +49,8 @@ def build(source: Path, flags: Sequence[str] | None = None, others: Sequence[Pat
         partial = output.with_suffix(f".{os.getpid()}")
         # Our driver library stands in for the toolkit's stub, which its PyPI packages lack.
         driver = [f"-L{LIBRARIES}"] if "-lcuda" in words else []
+        if "-lnvrtc" in words:
+            driver.append(f"-Xlinker=-rpath,{NVCC.parent.parent / 'lib64'}")
         command = [NVCC, source.name, *others, *words, *driver, "-w", "-o", partial]
         subprocess.run([str(word) for word in command], cwd=source.parent, check=True)
         partial.replace(output)

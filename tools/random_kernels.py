@@ -131,7 +131,9 @@ class Kernel:
         count = int(kind[1]) if kind[0] == "v" else 1
         element = kind.split(".")[-1]
         size = count * int(element[1:]) // 8
-        holder = self.pick("h|r|l") if element[0] in "us" else class_of(element)
+        # ptxas 13.0 converts an f16 result to an integer when it should store its low byte.
+        holders = "r|l" if size == 1 else "h|r|l"
+        holder = self.pick(holders) if element[0] in "us" else class_of(element)
         names = [f"{holder}{i}" for i in self.rng.sample(range(REGISTERS), count)]
         value = names[0] if count == 1 else f"{{{', '.join(names)}}}"
         space = self.pick("global|shared|local")
@@ -155,7 +157,8 @@ class Kernel:
         self.lines.append(
             self.rng.choice(
                 [
-                    f"shfl.sync.{self.pick('up|down|bfly|idx')}.b32 {to}, {source}, {other}, 31, -1;",
+                    f"shfl.sync.{self.pick('up|down|bfly|idx')}.b32 "
+                    f"{to}, {source}, {other}, 31, -1;",
                     f"vote.sync.ballot.b32 {to}, {self.register('p')}, -1;",
                     f"redux.sync.{self.pick('add|min|max')}.s32 {to}, {source}, -1;",
                     f"bar.red.popc.u32 {to}, 0, {self.register('p')};",

@@ -68,9 +68,11 @@ if [ -z "$toolkit" ]; then
     rm -f .tools/venv/requirements-cuda.txt
     pip_install tools/requirements-cuda.txt --upgrade --target .tools/pypi
     toolkit=$PWD/.tools/pypi/nvidia/cu13
-    # The packages lack two links that nvcc expects.
+        # The packages lack the links that nvcc expects.
     ln -sfn lib "$toolkit/lib64"
-    ln -sf libcudart.so.13 "$toolkit/lib/libcudart.so"
+        for library in cudart nvrtc; do
+        ln -sf "lib$library.so.13" "$toolkit/lib/lib$library.so"
+    done
 fi
 [ "$(readlink .tools/cuda)" = "$toolkit" ] || ln -sfn "$toolkit" .tools/cuda
 [ "$level" = build ] || pip_install tools/requirements-test.txt

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_BULKS = 256, LONGEST_LINE = 256 * 8, NAN_FILL = 0x7ff7 };
+enum { MAX_BULKS = 256, LONGEST_LINE = 256 * 8 };
 
 /* A multicast is an entry for each block. */
 struct bulk_queue {
@@ -70,7 +70,7 @@ static bool load_line(const struct bulk *b, struct line line, uint8_t *bytes)
     const struct tensor_map *map = &b->box.map;
     uint32_t size = box_line_bytes(map);
     for (uint32_t at = 0; line.end - line.start < size && at < size; at += 2)
-        memcpy(bytes + at, &(uint16_t){map->fills_nan ? NAN_FILL : 0}, 2);
+        memcpy(bytes + at, &(uint16_t){map->fills_nan ? OUT_OF_BOUNDS_NAN : 0}, 2);
     if (!read_range(b, line.address, line.end - line.start, bytes + line.start))
         return false;
     if (map->element >= ELEMENT_TF32)

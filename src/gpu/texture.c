@@ -58,6 +58,15 @@ static int64_t apply_mode(enum address_mode mode, int64_t index, int64_t size)
                                     : OUTSIDE;
 }
 
+/* Normalised coordinates are fixed point, and large levels get more of it. Measured. */
+static int coordinate_bits(const struct texture *t, unsigned axis, unsigned level)
+{
+    uint32_t side = axis < 2 ? MAX(size_at(t, 0, level), size_at(t, 1, level)) : 0;
+    if (side > (t->is_plain ? 65536 : 16384))
+        return COORDINATE_BITS + 2;
+    return COORDINATE_BITS + (side > 8192 || (t->is_volume && size_at(t, 2, level) > 4096));
+}
+
 /* The two texels along an axis, and the weight of the second. */
 struct pair {
     int64_t index[2];
@@ -67,7 +76,7 @@ struct pair {
 static struct pair locate(const struct texture *t, unsigned axis, unsigned level, float coordinate,
                           bool linear)
 {
-    const double far = 1 << 30, steps = 1 << COORDINATE_BITS;
+    const double far = 1 << 30, steps = 1 << coordinate_bits(t, axis, level);
     int64_t size = size_at(t, axis, level);
     enum address_mode mode = t->modes[axis];
     double x = isnormal(coordinate) || isinf(coordinate) ? CLAMP(coordinate, -far, far) : 0;
@@ -154,6 +163,12 @@ static void begin(struct sampler *s, struct memory *memory, const struct texture
     s->count = 0;
 }
 
+/* Levels are cut to fixed point before they are added. */
+static float in_steps(float level)
+{
+    return isnan(level) ? 0 : truncf(level * WHOLE_WEIGHT);
+}
+
 bool texture_sample(struct memory *memory, const struct texture *t, struct lookup lookup,
                     uint32_t result[4])
 {
@@ -164,10 +179,10 @@ bool texture_sample(struct memory *memory, const struct texture *t, struct looku
         project(&lookup);
     unsigned fixed = 0;
     if (t->level_count > 1 && lookup.gathered < 0) {
-        float level =
-            fminf(fmaxf((isnan(lookup.level) ? 0 : lookup.level) + t->level_bias, t->lowest_level),
-                  t->highest_level);
-        fixed = (unsigned)(fminf(fmaxf(level, 0), (float)t->level_count - 1) * WHOLE_WEIGHT);
+        float level = fminf(
+            fmaxf(in_steps(lookup.level) + in_steps(t->level_bias), in_steps(t->lowest_level)),
+            in_steps(t->highest_level));
+        fixed = (unsigned)fminf(fmaxf(level, 0), (float)(t->level_count - 1) * WHOLE_WEIGHT);
     }
     int second = t->linear_levels ? (int)fixed % WHOLE_WEIGHT : 0;
     unsigned first = (fixed + (t->linear_levels ? 0 : WHOLE_WEIGHT / 2)) >> WEIGHT_BITS;

@@ -14,6 +14,7 @@ struct texture {
     struct texel_format format;
     uint32_t size[3]; /* of the first level; the third counts planes, layers or faces */
     bool is_volume;   /* else levels keep all their layers */
+    bool is_plain;    /* one plane or line, not made for levels, layers or gathering */
     uint64_t pitch;   /* of rows, if they are not packed */
     unsigned level_count;
     uint64_t levels[MAX_LEVELS]; /* their addresses */

@@ -204,6 +204,48 @@ static bool only_truncates(const struct insn *in)
            type_bits(to) <= type_bits(from) && type_bits(to) == in->dst[0].register_bits;
 }
 
+static const struct insn *last_write(const struct basic_block *block, uint32_t index)
+{
+    for (uint32_t n = block->insns.count; n--;)
+        for (unsigned i = 0; i < block->insns.items[n].dst_count; i++)
+            if (block->insns.items[n].dst[i].kind && block->insns.items[n].dst[i].index == index)
+                return &block->insns.items[n];
+    return NULL;
+}
+
+/* Whether every path to here leaves the same constant in a value. It searches backwards, which is
+ * too slow for any but rare instructions, and gives up on long searches. */
+static bool is_constant_here(const struct folder *p, const struct value *value)
+{
+    enum { MOST_BLOCKS = 64 };
+    if (value->kind != VALUE_REGISTER || last_write(p->block, value->index))
+        return value->kind == VALUE_CONSTANT;
+    const struct basic_block *seen[MOST_BLOCKS] = {p->block};
+    const struct value *found = NULL;
+    for (unsigned n = 0, count = 1; n < count; n++) {
+        const struct insn *in = last_write(seen[n], value->index);
+        if (in) {
+            if (in->op != OP_mov || in->guard.kind || in->src[0].kind != VALUE_CONSTANT ||
+                (found && found->bits != in->src[0].bits))
+                return false;
+            found = in->src;
+            continue;
+        }
+        EACH_ITEM(from, seen[n]->predecessors) {
+            const struct basic_block *block = &p->f->blocks.items[*from];
+            unsigned i = 1;
+            while (i < count && seen[i] != block)
+                i++;
+            /* A way round to this block passes the part of it that is not folded yet. */
+            if (i == MOST_BLOCKS || block == p->block)
+                return false;
+            seen[i] = block;
+            count += i == count;
+        }
+    }
+    return found;
+}
+
 /* Where a literal bit field leaves a 32-bit word, ptxas departs from the manual. */
 static void mimic_oversized_field(const struct folder *p, struct insn *in)
 {
@@ -212,10 +254,20 @@ static void mimic_oversized_field(const struct folder *p, struct insn *in)
     struct value *start = &in->src[in->src_count - 2], *length = start + 1;
     if (start->kind != VALUE_CONSTANT || length->kind != VALUE_CONSTANT)
         return;
-    if (in->op == OP_bfi && start->bits % 8)
+    if (in->op == OP_bfi && start->bits % 8 && length->bits >= 32 &&
+        !is_constant_here(p, &in->src[1]))
         length->bits %= 32;
     else if (in->types[0] == TYPE_s32 && start->bits >= 32)
         in->src[0] = constant_value(TYPE_s32, UINT32_MAX);
+}
+
+/* A shift or field that leaves nothing of its source makes the source a constant too. */
+static void drop_lost_source(struct insn *in)
+{
+    if ((in->op == OP_shl || in->op == OP_shr || in->op == OP_bfe) &&
+        !type_is_signed(in->types[0]) && in->src[1].kind == VALUE_CONSTANT &&
+        (uint8_t)in->src[1].bits >= type_bits(in->types[0]))
+        in->src[0] = constant_value(in->types[0], 0);
 }
 
 static void fold_insn(struct folder *p, struct insn *in)
@@ -223,6 +275,7 @@ static void fold_insn(struct folder *p, struct insn *in)
     substitute(p, &in->guard);
     for (unsigned i = 0; i < in->src_count; i++)
         substitute(p, &in->src[i]);
+    drop_lost_source(in);
     mimic_oversized_field(p, in);
     if (fold_constants(p, in) || simplify_reciprocal(p, in))
 

@@ -40,6 +40,9 @@ static struct real compute(enum opcode op, enum rounding mode, struct real a, st
 static uint64_t arithmetic(const struct insn *in, struct lane *x)
 {
     const struct format *f = type_format(in->types[0]);
+    if (has(in, MOD_oob) && (format_magnitude(f, x->a) == OUT_OF_BOUNDS_NAN ||
+                             format_magnitude(f, x->b) == OUT_OF_BOUNDS_NAN))
+        return 0;
     /* With several NaNs, which payload survives depends on the operand order that ptxas picks. */
     static const unsigned preferred[] = {1, 2, 0};
     struct real operands[3] = {0};

@@ -143,7 +143,8 @@ uint32_t store_channel(struct texel_format format, unsigned channel, uint32_t co
         return colour & mask;
     double x = fmin(fmax(float_of(colour), format.kind == TEXEL_SIGNED ? -1 : 0), 1);
     if (is_srgb(format, channel))
-        x = x <= 0.0031308 ? x * 12.92 : 1.055 * pow(x, 1 / 2.4) - 0.055;
+        return (uint32_t)round(mask *
+                               (x <= 0.0031308 ? x * 12.92 : 1.055 * pow(x, 1 / 2.4) - 0.055));
     int kept = 8 * format.bytes + GUARD_BITS - (format.kind == TEXEL_SIGNED);
     return (uint32_t)(int32_t)round(ldexp(trunc(ldexp(x, kept)), -kept) *
                                     (double)largest_integer(format)) &

@@ -6,6 +6,9 @@
 
 #include "base/bits.h"
 
+/* What TMA writes in each 16 bits outside a tensor, if asked for a NaN; fma.oob knows it. */
+enum { OUT_OF_BOUNDS_NAN = 0x7ff7 };
+
 struct format {
     uint8_t exponent_bits, fraction_bits;
     bool has_infinity; /* if not, the top binade is finite except for an all-ones NaN */

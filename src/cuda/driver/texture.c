@@ -23,6 +23,7 @@ static CUresult describe_array(CUarray array, struct texture *t)
     t->size[1] = (uint32_t)array->rows;
     t->size[2] = (uint32_t)array->planes;
     t->is_volume = is_volume_shape(&array->shape);
+    t->is_plain = !array->shape.Depth && !(array->shape.Flags & CUDA_ARRAY3D_TEXTURE_GATHER);
     t->levels[0] = array->address;
 
     return read_format(array->shape.Format, array->shape.NumChannels, &t->format);
@@ -40,7 +41,9 @@ static CUresult describe_resource(const CUDA_RESOURCE_DESC *r, struct texture *t
         for (t->level_count = 0; t->level_count < mipmap->level_count; t->level_count++)
             t->levels[t->level_count] = mipmap->levels[t->level_count]->address;
         t->normalised = true;
-        return describe_array(mipmap->levels[0], t);
+        TRY(describe_array(mipmap->levels[0], t));
+        t->is_plain = false;
+        return CUDA_SUCCESS;
     }
     bool is_line = r->resType == CU_RESOURCE_TYPE_LINEAR;
     TRY(read_format(r->res.linear.format, r->res.linear.numChannels, &t->format));
@@ -53,6 +56,10 @@ static CUresult describe_resource(const CUDA_RESOURCE_DESC *r, struct texture *t
             height - 1 < INT32_MAX);
     REQUIRE(is_line ||
             (t->pitch % PITCH_ALIGNMENT == 0 && t->pitch >= width * texel_bytes(t->format)));
+    /* A card accepts such a pitch and then reads the wrong rows. */
+    if (t->pitch >= 1 << 21)
+        return refuse_feature("a texture with a pitch of 2 MiB or more");
+    t->is_plain = true;
     memcpy(t->size, (uint32_t[]){(uint32_t)width, (uint32_t)height, 1}, sizeof t->size);
     return CUDA_SUCCESS;
 }

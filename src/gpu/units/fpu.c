@@ -168,7 +168,8 @@ handler *ISA(bind_fpu)(struct op *op)
     const struct insn *in = op->insn;
     enum type type = in->types[0];
     bool modified = has(in, MOD_ftz) || has(in, MOD_sat);
-    if (has(in, MOD_relu) || has(in, MOD_NaN) || has(in, MOD_xorsign) || has(in, MOD_abs))
+    if (has(in, MOD_relu) || has(in, MOD_NaN) || has(in, MOD_xorsign) || has(in, MOD_abs) ||
+        has(in, MOD_oob))
         return NULL;
     if (type == TYPE_f64)
         return has(in, MOD_sat) ? NULL : ISA(in_rounding_mode)(op, by_opcode[in->op].f64);

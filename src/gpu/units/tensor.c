@@ -169,10 +169,11 @@ HANDLER(multiply_fragments)
                         b_bytes,
                         NULL,
                         words};
-    if (in->op == OP_mma_sp)
-        ISA(find_partners)
-        (&x, row_at(w, in->src[in->src_count - 2].slot), (unsigned)in->src[in->src_count - 1].bits,
-         in->lists[1] == 4, partners);
+    if (in->op == OP_mma_sp) {
+        const struct value *metadata = &in->src[in->src_count - 2], *selector = metadata + 1;
+        const uint32_t *row = row_at(w, metadata->slot);
+        ISA(find_partners)(&x, row, (unsigned)selector->bits, in->lists[1] == 4, partners);
+    }
     uint16_t halves[MAX_SUMS];
     unsigned sums = x.m * x.n;
     move_fragment(w, &a, in->src, in->lists[1], a_bytes, false);

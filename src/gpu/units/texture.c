@@ -94,7 +94,7 @@ static bool surface_address(struct warp *w, const struct op *op, unsigned lane, 
     bool inside = true;
     at[2] += layer;
     for (unsigned i = 0; i < 3; i++) {
-        place[i] = CLAMP((int32_t)at[i], 0, last[i]);
+        place[i] = i == 2 && layer ? MIN(layer, last[i]) : CLAMP((int32_t)at[i], 0, last[i]);
         inside &= place[i] == (int32_t)at[i];
     }
     if (at[0] % size)

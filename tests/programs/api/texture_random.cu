@@ -2,7 +2,7 @@
 // Textures of random shape, format and sampler, read at random places.
 #include "../cases.h"
 
-const int N = 2048, CASES = 660;
+const int N = 2048, CASES = 1320;
 enum Shape {
     FETCH,
     LINE,
@@ -59,11 +59,18 @@ static Case draw(Rng &r, int number)
     Case c = {number % SHAPES, number / SHAPES % KINDS};
     c.channels = c.data >= SRGB && c.data <= MORE_MARKS ? 4 : 1 << r.below(3);
     for (int i = 0; i < 3; i++) {
-        c.size[i] = r.below(3)                 ? 2 + r.below(14)
-                    : !i && c.shape <= PITCHED ? 2 + r.below(c.shape == PITCHED ? 3000 : 40000)
-                                               : 2 << r.below(4);
+        c.size[i] = r.below(3) ? 2 + r.below(14) : 2 << r.below(4);
         c.modes[i] = r.below(4);
     }
+    // Long textures have finer coordinates.
+    int axis = std::min<int>(r.below(c.shape == VOLUME ? 5 : 2), 2);
+    int longest = c.shape == VOLUME             ? 16384
+                  : c.shape == PITCHED && !axis ? 131000
+                  : c.shape > VOLUME            ? 32768
+                  : axis                        ? 65000
+                                                : 131072;
+    if (c.shape != CUBE && c.shape != CUBES && r.below(2))
+        c.size[axis] = (longest - r.below(2) * r.below(longest / 2)) >> r.below(4);
     c.size[1] = c.shape <= LINE || c.shape == LINES   ? 0
                 : c.shape == CUBE || c.shape == CUBES ? c.size[0]
                                                       : c.size[1];

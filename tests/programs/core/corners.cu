@@ -50,6 +50,13 @@ __device__ Packed packed = {5, &numbers[1][1]};
 __constant__ u32 constants[4] = {9, 8, 7, 6};
 __device__ u32 ticket, turn;
 
+__device__ u32 halves[4] = {0x7ff7fff7, 0x3c007ff7, 0x7fffc000, 0x40004100};
+#define WITH_FILL(form)                                                                            \
+    asm(form " %0, %1, %2, %3;"                                                                    \
+        : "=r"(r)                                                                                  \
+        : "r"(halves[t % 4]), "r"(halves[t / 4 % 4]), "r"(halves[t / 16 % 4]))
+CASE(fma_oob_f16, WITH_FILL("fma.rn.oob.f16x2"))
+CASE(fma_oob_bf16, WITH_FILL("fma.rn.oob.relu.bf16x2"))
 CASE(rejoin_after_if, if (v & 1) r = in[v % N]; else r = in[v % 7] * 3; r += __activemask())
 CASE(rejoin_after_loop, for (u32 k = 0; k < v % 9; k++) r += in[(r + k) % N]; r += __activemask())
 CASE(mask_in_loop, _Pragma("unroll 1") for (u32 k = 0; k < v % 9; k++) r = r * 5 + __activemask())

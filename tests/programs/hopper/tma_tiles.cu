@@ -136,9 +136,8 @@ __global__ void plain(const u8 *src, u8 *dst, int bytes, int reduce)
     bar_arrive_expect(&bar, bytes);
     bulk_load(s + 48, src, bytes, &bar);
     bar_wait(&bar, 0);
-#define PUT(INSN)                                                                                  \
-    asm volatile(INSN " [%0], [%1], %2;" ::"l"(dst), "r"(smem_addr(s + 48)), "r"(bytes) : "memor"  \
-                                                                                          "y")
+    const u32 from = smem_addr(s + 48);
+#define PUT(INSN) asm volatile(INSN " [%0], [%1], %2;" ::"l"(dst), "r"(from), "r"(bytes) : "memory")
     if (reduce == 0)
         PUT("cp.async.bulk.global.shared::cta.bulk_group");
     if (reduce == 1)

@@ -1,11 +1,12 @@
 // nvcc: -O2 -lcuda
 // Runs the kernels in a file that tools/random_kernels.py wrote, and prints a hash for each.
+// usage: kernels FILE OPTIMISATION_LEVEL
 #include "../cases.h"
 #include <cuda.h>
 #include <fstream>
 #include <string>
 
-static void run(const std::string &text)
+static void run(const std::string &text, size_t level)
 {
     int seed = atoi(text.c_str() + text.find("kernel ") + 7);
     Rng r(seed);
@@ -21,7 +22,8 @@ static void run(const std::string &text)
     CUmodule module;
     CUfunction kernel;
     void *arguments[] = {&data.p};
-    CHECK((cudaError_t)cuModuleLoadData(&module, text.c_str()));
+    CUjit_option option = CU_JIT_OPTIMIZATION_LEVEL;
+    CHECK((cudaError_t)cuModuleLoadDataEx(&module, text.c_str(), 1, &option, (void **)&level));
     CHECK((cudaError_t)cuModuleGetFunction(&kernel, module, "random"));
     CHECK((cudaError_t)cuLaunchKernel(kernel, 1, 1, 1, 64, 1, 1, 0, 0, arguments, nullptr));
     printf("%d %08x\n", seed, short_hash(data.get()));
@@ -37,6 +39,6 @@ int main(int, char **words)
     for (std::string line; std::getline(file, line);) {
         text += line + "\n";
         if (line == "}")
-            run(text), text.clear();
+            run(text, atoi(words[2])), text.clear();
     }
 }
