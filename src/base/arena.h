@@ -51,7 +51,7 @@ char *job_string(struct job *job, const char *text, size_t length);
                               sizeof(__typeof__(*(list).items))),                                  \
      (list).items[(list).count] = (__VA_ARGS__), (void)(list).count++)
 #define EACH_ITEM(item, list)                                                                      \
-    for (__typeof__(&*(list).items) item = (list).items;                                           \
+    for (__typeof__ (&*(list).items)(item) = (list).items;                                         \
          (item) && (item) < (list).items + (list).count; (item)++)
 
 void *list_room(struct job *job, void *items, uint32_t count, uint32_t *capacity, size_t size)

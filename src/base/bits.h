@@ -99,3 +99,8 @@ static inline bool range_fits(uint64_t start, uint64_t size, uint64_t limit)
 {
     return start <= limit && size <= limit - start;
 }
+
+static inline void *pointer_of(uint64_t address)
+{
+    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}

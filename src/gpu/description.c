@@ -14,12 +14,14 @@ enum { FORMAT = 1, MAX_FILE_BYTES = 1 << 20, LONGEST_LINE = 190 /* inih's own li
         key, offsetof(struct gpu, member), lowest, highest                                         \
     }
 #define COUNT(key, member) FIELD(key, member, 1, INT32_MAX)
+// NOLINTBEGIN(bugprone-macro-parentheses): a member's name cannot have them
 #define RULE(section, member)                                                                      \
     FIELD(section ".block", member.block, 1, TILE_MAX_K),                                          \
         FIELD(section ".aligned_bits", member.aligned_bits, 1, 40),                                \
         FIELD(section ".result_bits", member.result_bits, 1, 23),                                  \
         FIELD(section ".floor_f32", member.floor_f32, -1000, 0),                                   \
         FIELD(section ".floor_f16", member.floor_f16, -1000, 0)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static const struct field {
     const char *key;

@@ -81,6 +81,7 @@ static void advance(struct device *device)
     stall_interrupt(device);
     for (struct stream *stream = device->busy_streams; stream;) {
         struct task *task = stream->first;
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): retire takes the task off its stream
         if (task->ready || !can_start(task)) {
             stream = stream->next;
         } else if (task->is_grid || task->work.kind != WORK_NOTE) {

@@ -64,7 +64,7 @@ static int coordinate_bits(const struct texture *t, unsigned axis, unsigned leve
     uint32_t side = axis < 2 ? MAX(size_at(t, 0, level), size_at(t, 1, level)) : 0;
     if (side > (t->is_plain ? 65536 : 16384))
         return COORDINATE_BITS + 2;
-    return COORDINATE_BITS + (side > 8192 || (t->is_volume && size_at(t, 2, level) > 4096));
+    return COORDINATE_BITS + (side > 8192 || (t->is_volume && size_at(t, 2, level) > 2240));
 }
 
 /* The two texels along an axis, and the weight of the second. */

@@ -29,12 +29,12 @@ struct op {
 
 #define ALL_LANES UINT32_MAX
 #define EACH_LANE(lane, lanes)                                                                     \
-    for (uint32_t lane##_left = (lanes), lane = 0;                                                 \
+    for (uint32_t lane##_left = (lanes), (lane) = 0;                                               \
          lane##_left && ((lane) = lowest_bit(lane##_left), true); lane##_left &= lane##_left - 1)
 
 /* For stores: where lanes collide, the card keeps the lowest one's value. */
 #define EACH_LANE_DOWN(lane, lanes)                                                                \
-    for (uint32_t lane##_left = (lanes), lane = 0;                                                 \
+    for (uint32_t lane##_left = (lanes), (lane) = 0;                                               \
          lane##_left && ((lane) = highest_bit(lane##_left), true); lane##_left ^= 1U << (lane))
 
 enum split_state { SPLIT_READY, SPLIT_POLLING, SPLIT_MEETING };

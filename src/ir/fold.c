@@ -112,7 +112,7 @@ static bool is_single(const struct folder *p, const struct value *value)
 static bool simplify_reciprocal(struct folder *p, const struct insn *in)
 {
     struct function *f = p->f;
-    const struct value *x = &in->src[0], *result = &in->dst[0];
+    const struct value *x = in->src, *result = in->dst;
     if ((in->op != OP_rcp && in->op != OP_ex2) || in->types[0] != TYPE_f32 || !has(in, MOD_ftz) ||
         !optimises(p))
         return false;

@@ -171,7 +171,7 @@ static void note_block(struct fuser *p, struct basic_block *block, struct note *
             (in->op == OP_fneg || (in->op == OP_ld && in->space == SPACE_CONST)) &&
             is_constant(p, &in->src[0]);
         p->stretch += hides_branch(in);
-        for (const struct value *dst = in->dst; dst < in->dst + in->dst_count; dst++) {
+        for (const struct value *dst = in->dst; dst && dst < in->dst + in->dst_count; dst++) {
             if (!dst->kind)
                 continue;
             p->held[dst->index] = result;

@@ -88,7 +88,7 @@ TEST(faults_name_the_thread_and_the_line)
     expect_error(KERNEL("st.shared.u32 [4096], r0;"), ERROR_ILLEGAL_ADDRESS, "shared memory");
     expect_error(KERNEL("ld.local.u32 r0, [0];"), ERROR_ILLEGAL_ADDRESS, "stack");
     expect_error(KERNEL("call d0;"), ERROR_BAD_JUMP, "not a device function");
-    expect_error(KERNEL("bar.sync 1, 128;"), ERROR_DEADLOCK, "too few threads");
+    expect_error(KERNEL("bar.sync 1, 128;"), ERROR_DEADLOCK, "too few reach");
     expect_error(
         KERNEL("mov.u32 r0, %laneid; setp.eq.u32 q, r0, 0; @q bar.warp.sync -1; bar.sync 0;"),
         ERROR_DEADLOCK, "never come");

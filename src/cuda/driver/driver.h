@@ -118,8 +118,3 @@ static inline bool is_volume_shape(const CUDA_ARRAY3D_DESCRIPTOR *shape)
 CUresult check_array(CUarray array);
 CUresult check_mipmap(CUmipmappedArray mipmap);
 CUresult read_format(CUarray_format format, unsigned channels, struct texel_format *texel);
-
-static inline void *pointer_of(CUdeviceptr address)
-{
-    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
-}

@@ -5,6 +5,7 @@
  * must happen before the object's constructors register their kernels. Every shared object's _init
  * calls __gmon_start__ just before those, also under dlopen, and the return address names the
  * object. The executable is done from our own constructor, since -pg gives it a hook of its own. */
+#include "base/bits.h"
 #include "base/elf.h"
 #include "cuda/private.h"
 #include "cuda/runtime/exports.h"
@@ -67,8 +68,7 @@ static void redirect_symbols(const struct elf_symbols *symbols, uintptr_t base, 
         /* A shorter function is followed by padding. */
         if (!ours || (symbol.st_size < JUMP_SIZE && symbol.st_value % FUNCTION_ALIGNMENT))
             continue;
-        if (!write_jump((uint8_t *)(base + symbol.st_value),
-                        ours->function)) { // NOLINT(performance-no-int-to-ptr)
+        if (!write_jump(pointer_of(base + symbol.st_value), ours->function)) {
             notice(
                 "cannot redirect the static CUDA runtime in %s (%s); build it with -cudart shared",
                 path, strerror(errno));

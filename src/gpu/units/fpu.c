@@ -58,8 +58,8 @@ LANEWISE(copysign_f32, (a & SIGN_BIT) | (b & ~SIGN_BIT))
 
 ALWAYS_INLINE struct wide checked(struct doubles x, vi32 *hard)
 {
-    *hard = (vi32)vec_even((vu32)(x.first != x.first),
-                           (vu32)(x.second != x.second)); // NOLINT(misc-redundant-expression)
+    // NOLINTNEXTLINE(misc-redundant-expression): a test for NaN
+    *hard = (vi32)vec_even((vu32)(x.first != x.first), (vu32)(x.second != x.second));
     return from_doubles(x);
 }
 
