@@ -214,13 +214,37 @@ bool memory_free(struct memory *memory, uint64_t address)
     return found;
 }
 
+/* The extents that a reset frees. Without `items`, they are only counted. */
+struct doomed {
+    struct extent **items;
+    size_t count;
+};
+
+static void gather(const void *node, VISIT visit, void *context)
+{
+    struct doomed *doomed = context;
+    struct extent *extent = *(struct extent *const *)node;
+    if ((visit != postorder && visit != leaf) || extent->kind == MEMORY_RESERVED)
+        return;
+    if (doomed->items)
+        doomed->items[doomed->count] = extent;
+    doomed->count++;
+}
+
 void memory_free_all(struct memory *memory)
 {
     pthread_mutex_lock(&memory->lock);
-    void **trees[] = {&memory->device.used, &memory->host.used, &memory->registered};
-    for (size_t i = 0; i < COUNT_OF(trees); i++)
-        while (*trees[i])
-            free_locked(memory, *(struct extent **)*trees[i]); /* a node starts with its key */
+    void *trees[] = {memory->device.used, memory->host.used, memory->registered};
+    for (size_t i = 0; i < COUNT_OF(trees); i++) {
+        struct doomed doomed = {0};
+        twalk_r(trees[i], gather, &doomed);
+        doomed = (struct doomed){calloc(doomed.count + 1, sizeof(void *)), 0};
+        twalk_r(trees[i], gather, &doomed);
+        for (size_t n = 0; doomed.items && n < doomed.count; n++)
+            free_locked(memory, doomed.items[n]);
+        free(doomed.items);
+    }
+
     pthread_mutex_unlock(&memory->lock);
 }
 

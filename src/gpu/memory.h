@@ -71,6 +71,7 @@ bool memory_register(struct memory *memory, uint64_t address, uint64_t size, uns
 
 /* Frees or unregisters what starts at an address. */
 bool memory_free(struct memory *memory, uint64_t address);
+/* Reserved addresses and what is mapped there stay: they belong to no context. */
 void memory_free_all(struct memory *memory);
 
 /* Finds the allocation that holds an address. */

@@ -118,6 +118,11 @@ static uint32_t filter_fractions(struct texel_format format, unsigned count, con
 uint32_t filter_channel(struct texel_format format, unsigned count, const uint32_t *stored,
                         const int *weights)
 {
+    /* Sampling at a texel's centre is common, and leaves an ordinary f32 as it is. */
+    if (format.kind == TEXEL_FLOAT && format.bytes == 4 && count == FOOTPRINT &&
+        weights[0] == WHOLE_WEIGHT && weights[1] == NO_PART && weights[2] == NO_PART &&
+        isnormal(float_of(stored[0])))
+        return stored[0];
     return format.kind == TEXEL_FLOAT ? filter_floats(float_format(format), count, stored, weights)
                                       : filter_fractions(format, count, stored, weights);
 }

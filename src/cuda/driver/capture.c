@@ -13,6 +13,7 @@ struct capture {
     CUgraph graph;
     CUstream origin;
     struct member *members;
+    struct nodes left; /* the last work of streams that have been destroyed */
     CUstreamCaptureMode mode;
     pthread_t thread;
     bool ruined, owns_graph;
@@ -208,8 +209,13 @@ static CUresult begin(CUstream stream, CUgraph graph, CUstreamCaptureMode mode, 
         return stream->capture ? CUDA_ERROR_ILLEGAL_STATE : CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     struct capture *capture = malloc(sizeof *capture);
     TRY(ALLOCATED(capture));
-    *capture = (struct capture){++last_id,      graph, stream,     NULL,    mode,
-                                pthread_self(), false, owns_graph, captures};
+    *capture = (struct capture){.id = ++last_id,
+                                .graph = graph,
+                                .origin = stream,
+                                .mode = mode,
+                                .thread = pthread_self(),
+                                .owns_graph = owns_graph,
+                                .next = captures};
     CUresult result = join(capture, stream);
     if (result)
         free(capture);
@@ -239,17 +245,22 @@ CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph, const CUgra
     return cuStreamUpdateCaptureDependencies(stream, (CUgraphNode *)before, data, count, 0);
 }
 
+static bool has_loose_end(const struct capture *capture, const struct nodes *frontier)
+{
+    for (size_t i = 0; i < frontier->count; i++)
+        if (!check_node(frontier->items[i]) && !frontier->items[i]->after.count &&
+            !nodes_has(&capture->origin->frontier, frontier->items[i]))
+            return true;
+    return false;
+}
+
 /* Another stream's last work must lead to the origin's. */
 static bool is_joined(const struct capture *capture)
 {
-    for (const struct member *member = capture->members; member; member = member->next) {
-        const struct nodes *frontier = &member->stream->frontier;
-        for (size_t i = 0; i < frontier->count; i++)
-            if (!check_node(frontier->items[i]) && !frontier->items[i]->after.count &&
-                !nodes_has(&capture->origin->frontier, frontier->items[i]))
-                return false;
-    }
-    return true;
+    for (const struct member *member = capture->members; member; member = member->next)
+        if (has_loose_end(capture, &member->stream->frontier))
+            return false;
+    return !has_loose_end(capture, &capture->left);
 }
 
 static void dissolve(struct capture *capture)
@@ -262,7 +273,30 @@ static void dissolve(struct capture *capture)
         captures = capture->next;
     for (struct capture *other = captures; other; other = other->next)
         other->next = other->next == capture ? capture->next : other->next;
+    free(capture->left.items);
     free(capture);
+}
+
+void capture_forget(CUstream stream)
+{
+    pthread_mutex_lock(&lock);
+    struct capture *capture = stream->capture;
+    if (capture && capture->origin == stream) {
+        if (capture->owns_graph)
+            graph_destroy(capture->graph);
+        dissolve(capture);
+    } else if (capture) {
+        capture->ruined |=
+            extend(&capture->left, stream->frontier.items, stream->frontier.count) != CUDA_SUCCESS;
+        struct member **link = &capture->members;
+        while ((*link)->stream != stream)
+            link = &(*link)->next;
+        struct member *member = *link;
+        *link = member->next;
+        free(member);
+        stream->capture = NULL;
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 static CUresult end(CUstream stream, CUgraph *graph)

@@ -53,7 +53,6 @@ static void reset_device(void)
     after_waiting();
     generation++;
     unload_all_modules();
-    reset_mappings();
     reset_graph_memory();
     reset_pools();
     reset_arrays();

@@ -78,7 +78,6 @@ void reset_limits(void);
 void reset_pools(void);
 void reset_arrays(void);
 void reset_graph_memory(void);
-void reset_mappings(void);
 
 struct CUfunc_st {
     struct handle handle;

@@ -24,6 +24,7 @@ bool softgpu_private_is_idle(void)
 
 static void destroy(void *handle)
 {
+    capture_forget(handle);
     stream_release(&the_device, ((CUstream)handle)->stream);
     free(((CUstream)handle)->frontier.items);
     handle_destroy(&streams, handle);
@@ -114,7 +115,6 @@ CUresult cuStreamDestroy(CUstream handle)
 {
     TRY(check_context());
     TRY(handle_check(&streams, handle));
-    TRY(check_not_captured(handle));
     destroy(handle);
     return CUDA_SUCCESS;
 }

@@ -56,6 +56,9 @@ CUresult capture_node(CUstream stream, CUgraphNodeParams *parameters, const stru
 CUresult capture_record(CUstream stream, CUevent event);
 CUresult capture_wait(CUstream stream, CUevent event);
 
+/* For a stream that is being destroyed. A capture goes on unless that stream began it. */
+void capture_forget(CUstream stream);
+
 /* Each returns the error for something that a capture under way forbids, and ruins the capture. */
 CUresult check_not_captured(CUstream stream);
 CUresult check_event_not_captured(CUevent event);

@@ -43,20 +43,6 @@ static void release(struct physical *physical)
     handle_destroy(&physicals, physical);
 }
 
-static void drop_mapping(void *mapping)
-{
-    release(((struct mapping *)mapping)->physical);
-    free(mapping);
-}
-
-void reset_mappings(void)
-{
-    pthread_mutex_lock(&lock);
-    tdestroy(mappings, drop_mapping);
-    mappings = NULL;
-    pthread_mutex_unlock(&lock);
-}
-
 static CUresult check_properties(const CUmemAllocationProp *properties)
 {
     REQUIRE(properties && properties->type == CU_MEM_ALLOCATION_TYPE_PINNED);
@@ -195,7 +181,8 @@ static CUresult change(CUdeviceptr address, size_t size, CUmemAccess_flags acces
         if (unmaps) {
             memory_map_file(&the_device.memory, at, mapping->extent.size, -1, 0);
             tdelete(mapping, &mappings, extents_compare);
-            drop_mapping(mapping);
+            release(mapping->physical);
+            free(mapping);
         }
     }
     pthread_mutex_unlock(&lock);

@@ -39,6 +39,10 @@ static void virtual_memory()
     printf("page %zu\n", page);
     show("through two mappings", words);
     CODE("copy from an unmapped page", cuMemcpyDtoH(words.data(), at + 2 * page, 4));
+    CHECK(cudaDeviceReset());
+    CHECK(cudaFree(0));
+    CODE("copy after a reset", cuMemcpyDtoH(words.data(), at, 4 * N));
+    show("what it copied", words);
     CU(cuMemUnmap(at, 2 * page));
     affine<<<1, N>>>((u32 *)at);
     stop_on_fault();

@@ -46,6 +46,16 @@ static void capture_mistakes(u32 *x)
     WHILE_CAPTURING("forked and idle", s, Global, cudaStreamWaitEvent(other, inside));
     WHILE_CAPTURING("work after a mistake", s, Global, cudaStreamQuery(s),
                     cudaMemsetAsync(x, 0, 4, s));
+    WHILE_CAPTURING("destroy a joined stream", s, Global, cudaStreamWaitEvent(other, inside),
+                    cudaMemsetAsync(x, 0, 4, other), cudaEventRecord(inside, other),
+                    cudaStreamWaitEvent(s, inside), cudaStreamDestroy(other));
+    CHECK(cudaStreamCreate(&other));
+    WHILE_CAPTURING("destroy an unjoined stream", s, Global, cudaStreamWaitEvent(other, inside),
+                    cudaMemsetAsync(x, 0, 4, other), cudaStreamDestroy(other));
+    CHECK(cudaStreamCreate(&other));
+    CHECK(cudaStreamBeginCapture(other, cudaStreamCaptureModeGlobal));
+    CODE("destroy the first stream", cudaStreamDestroy(other));
+    CODE("  then synchronize", cudaDeviceSynchronize());
     CODE("end without a begin", cudaStreamEndCapture(s, &graph));
     CODE("event of a finished capture", cudaStreamWaitEvent(s, inside));
     CODE("its query", cudaEventQuery(inside));
