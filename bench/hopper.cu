@@ -73,7 +73,7 @@ __global__ void wgmma_gemm(const __grid_constant__ CUtensorMap map, float *c, in
 // Prints GFLOP/s.
 template <class T> static double wgmma()
 {
-    const int n = 1024;
+    const int n = 2048;
     return time_gemm<T>(n, [](const T *a, const T *, float *c) {
         CUtensorMap map;
         cuuint64_t sizes[] = {n, 2 * n}, pitch = n * sizeof(T);

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_BULKS = 256, LONGEST_LINE = 256 * 8 };
+enum { MAX_BULKS = 256, LONGEST_LINE = 256 * 8, LINES_AHEAD = 6 };
 
 /* A multicast is an entry for each block. */
 struct bulk_queue {
@@ -29,6 +29,10 @@ static bool read_range(const struct bulk *b, uint64_t address, uint32_t size, ui
         const uint8_t *from = reach(b, &range);
         if (!from)
             return false;
+        /* A box's lines are too far apart for the processor to foresee. */
+        const uint64_t ahead = (uintptr_t)from + LINES_AHEAD * b->box.map.stride[0];
+        __builtin_prefetch(pointer_of(ahead));
+        __builtin_prefetch(pointer_of(ahead + range.size - 1));
         memmove(to + done, from, range.size);
         done += range.size;
     }

@@ -1,17 +1,9 @@
-/* Products of tensor-core inputs are exact in f32 unless their exponents are extreme, so a term is
- * aligned by one multiply and one truncation. Whatever that cannot do (infinities, NaNs, extreme
- * exponents, a sum that leaves 32 bits) is noticed per element and left to tile_element.
- *
- * Two rows are done at once, so that their exponents share a vector as 16-bit lanes. */
+/* Tiles of any type. Two rows are done at once, so that their exponents share a vector as 16-bit
+ * lanes. */
 #define AT_MOST_8_LANES /* a tile may be only 8 columns wide */
 #include "numerics/dot_simd.h"
 
-enum {
-    OPERAND_LIMIT = 60, /* operands' exponents within this cannot overflow or underflow f32 */
-    TOP_LIMIT = 96,     /* nor can the scale of a block whose top exponent is within this */
-    ZERO_EXPONENT = -(1 << 10),
-    UNUSUAL_EXPONENT = 1 << 12, /* outweighs ZERO_EXPONENT, since 0 x inf is unusual too */
-};
+#include "numerics/dot_sum.h"
 
 struct decoded {
     vf32 value;
@@ -50,18 +42,6 @@ ALWAYS_INLINE void load_columns(const uint8_t *rows, unsigned bytes, vu32 *words
         vec_load_quads(rows + at, offset, words + at / 4);
 }
 
-/* On x86, tile_multiply has set the rounding mode. */
-ALWAYS_INLINE vf32 to_float_toward_zero(vi32 value)
-{
-    vf32 rounded = vec_to_float(value);
-#ifndef X86
-    for (unsigned i = 0; i < VEC_LANES; i++)
-        if (fabs((double)rounded[i]) > fabs((double)value[i]))
-            rounded[i] = float_of(float_bits(rounded[i]) - 1);
-#endif
-    return rounded;
-}
-
 struct operands {
     float a_value[TILE_MAX_M * TILE_MAX_K];
     uint32_t a_exponents[TILE_MAX_M / 2 * TILE_MAX_K]; /* of two rows */
@@ -74,44 +54,6 @@ struct kind {
     unsigned block;
     bool sparse, wide_sums; /* C and D are both f32 */
 };
-
-/* One row of one block, while its products are added. */
-struct sum {
-    vf32 scale;
-    vi32 unit;
-    vu32 addend, products;
-};
-
-/* `top` is the largest exponent among the products. */
-ALWAYS_INLINE struct sum begin_sum(vi32 top, vu32 c, bool c_is_half, int floor, int aligned_bits,
-                                   vi32 *unusual)
-{
-    vi32 exponent = (vi32)(c << 1 >> 24) - 127;
-    if (c_is_half) {
-        c = (vu32)vec_from_half(c);
-        exponent = (vi32)(c << 1 >> 24) - 127;
-        exponent = vec_max(exponent,
-                           (vi32)blend(c << 1 == 0, splat((uint32_t)-127), splat((uint32_t)-14)));
-    }
-    vi32 has_terms = (top > ZERO_EXPONENT / 2) | (c << 1 != 0);
-    top = vec_max(top, exponent);
-    *unusual |= (top > TOP_LIMIT) | ((top < -TOP_LIMIT) & has_terms);
-    vi32 unit = vec_max(top, (vi32){0} + MAX(floor, -TOP_LIMIT)) - aligned_bits;
-    vf32 scale = power_of_two(-unit);
-    return (struct sum){scale, unit, (vu32)vec_truncate((vf32)c * scale), {0}};
-}
-
-ALWAYS_INLINE vu32 end_sum(const struct sum *s, bool is_half, int result_bits, vi32 *unusual)
-{
-    vu32 total = s->products + s->addend;
-    *unusual |= (vi32)((total ^ s->products) & (total ^ s->addend));
-    vf32 cut = to_float_toward_zero((vi32)total);
-    vu32 bits = (vu32)(cut * power_of_two(s->unit));
-    if (!is_half)
-        return bits & ~0U << (23 - result_bits);
-    vu32 half = vec_to_half((vf32)(bits | ((vu32)(vec_truncate(cut) != (vi32)total) & 1)));
-    return half & (vu32)((half & 0x7fff) != 0);
-}
 
 /* Adds the block that starts at `first` to two rows of sums. The signs of `unusual` count. */
 ALWAYS_INLINE void add_block(const struct tile *t, const struct operands *in, struct kind kind,
@@ -130,9 +72,10 @@ ALWAYS_INLINE void add_block(const struct tile *t, const struct operands *in, st
     bool d_is_half = !kind.wide_sums && t->d_format == &FORMAT_F16;
     bool c_is_half = !kind.wide_sums && (first ? t->d_format : t->c_format) == &FORMAT_F16;
     int floor = d_is_half ? t->rule->floor_f16 : t->rule->floor_f32, bits = t->rule->aligned_bits;
-    struct sum upper =
-        begin_sum((vi32)((vu32)tops << 16) >> 16, sums[0], c_is_half, floor, bits, &unusual[0]);
-    struct sum lower = begin_sum((vi32)tops >> 16, sums[1], c_is_half, floor, bits, &unusual[1]);
+    struct sum upper = begin_sum(top_in_upper_half((vi16)((vu32)tops << 16)), sums[0], c_is_half,
+                                 floor, bits, &unusual[0]);
+    struct sum lower =
+        begin_sum(top_in_upper_half(tops), sums[1], c_is_half, floor, bits, &unusual[1]);
 #pragma GCC unroll 4
     for (size_t k = 0; k < kind.block; k++) {
         upper.products +=
@@ -247,20 +190,14 @@ static NOINLINE void multiply(const struct tile *t, unsigned block)
 void ISA(tile_multiply)(const struct tile *t)
 {
     unsigned block = MIN((unsigned)t->rule->block, t->k);
-    bool products_fit = (uint64_t)block << (t->rule->aligned_bits + 2) <= UINT64_C(1) << 31;
-    if (!products_fit || t->k % block) {
+    if (!products_fit(t->rule, block) || t->k % block) {
         for (unsigned i = 0; i < t->m * t->n; i++)
             t->d[i] = tile_element(t, i / t->n, i % t->n);
         return;
     }
-#ifdef X86
-    unsigned usual = _mm_getcsr();
-    _mm_setcsr(usual | _MM_ROUND_TOWARD_ZERO);
+    unsigned usual = begin_cutting();
     multiply(t, block);
-    _mm_setcsr(usual);
-#else
-    multiply(t, block);
-#endif
+    end_cutting(usual);
 }
 
 static void multiply_bits(const struct integer_tile *t)

@@ -6,8 +6,10 @@
 
 #define DECLARE(level)                                                                             \
     uint32_t sfu_evaluate_32_##level(enum sfu_function, const uint32_t *, uint32_t *);             \
-    void tile_multiply_##level(const struct tile *);
-#define ENTRY(level) {#level, sfu_evaluate_32_##level, tile_multiply_##level},
+    void tile_multiply_##level(const struct tile *);                                               \
+    void squares_multiply_##level(const struct squares *);
+#define ENTRY(level)                                                                               \
+    {#level, sfu_evaluate_32_##level, tile_multiply_##level, squares_multiply_##level},
 #ifdef __x86_64__
 #define LEVELS(X) X(portable) X(avx2) X(avx512)
 #else
@@ -19,6 +21,7 @@ static const struct level {
     const char *name;
     uint32_t (*sfu)(enum sfu_function, const uint32_t *, uint32_t *);
     void (*tile)(const struct tile *);
+    void (*squares)(const struct squares *);
 } levels[] = {LEVELS(ENTRY)};
 
 static size_t usable_levels(void)
@@ -120,4 +123,45 @@ TEST(tiles_agree)
     }
 }
 
-RUN_TESTS(cmocka_unit_test(sfu_agrees_across_all_exponents), cmocka_unit_test(tiles_agree))
+/* Where lane and register put an element of a 16 by 16 sum (the manual's mma.m16n8k16). */
+static unsigned place_of_sum(unsigned row, unsigned column)
+{
+    return 32 * (column / 8 * 4 + row / 8 * 2 + column % 2) + row % 8 * 4 + column % 8 / 2;
+}
+
+TEST(squares_agree)
+{
+    enum { SIDE = 16, COUNT = SIDE * SIDE };
+    static const struct dot_rule rule = {16, 25, 23, -133, -21};
+    size_t level_count = usable_levels();
+    for (unsigned round = 0; round < (tests_everything() ? 20000 : 1000); round++) {
+        const struct format *f = random_below(2) ? &FORMAT_F16 : &FORMAT_BF16;
+        unsigned rarity = 1U << random_below(14);
+        bool positive = !random_below(50);
+        uint16_t a[COUNT], b[COUNT];
+        uint8_t a_squares[4][SQUARE_BYTES], b_squares[4][SQUARE_BYTES];
+        uint32_t c[COUNT], before[COUNT], wanted[COUNT], got[COUNT], *registers[8];
+        fill(a, COUNT, f, 2, rarity, positive);
+        fill(b, COUNT, f, 2, rarity, positive);
+        fill(c, COUNT, &FORMAT_F32, 4, rarity, positive);
+        const struct tile tile = {&rule, f,    f,    &FORMAT_F32, &FORMAT_F32, SIDE, SIDE,
+                                  SIDE,  SIDE, NULL, a,           b,           c,    NULL};
+        for (size_t i = 0; i < COUNT; i++) {
+            size_t row = i / SIDE, k = i % SIDE, within = row % 8 * 16 + k % 8 * 2;
+            memcpy(a_squares[k / 8 * 2 + row / 8] + within, a + i, 2);
+            memcpy(b_squares[row / 8 * 2 + k / 8] + within, b + i, 2);
+            before[place_of_sum(row, k)] = c[i];
+            wanted[place_of_sum(row, k)] = tile_element(&tile, row, k);
+            registers[i / 32] = got + i / 32 * 32;
+        }
+        for (const struct level *level = levels; level < levels + level_count; level++) {
+            memcpy(got, before, sizeof got);
+            level->squares(&(struct squares){&rule, f, SIDE, a_squares, b_squares,
+                                             (const uint32_t **)registers, registers});
+            assert_memory_equal(got, wanted, sizeof got);
+        }
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(sfu_agrees_across_all_exponents), cmocka_unit_test(tiles_agree),
+          cmocka_unit_test(squares_agree))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/units/fragment.h"
-#include "numerics/dot.h"
+#include "numerics/dot_simd.h"
 
 /* The layout is that of a tile (numerics/dot.h). */
 struct product {
@@ -19,3 +19,6 @@ enum { MAX_PARTNERS = 16 * TILE_MAX_K };
 void ISA(find_partners)(struct product *x, const uint32_t *metadata, unsigned selector, bool long_k,
                         uint8_t partners[MAX_PARTNERS]);
 void ISA(multiply_matrices)(const struct warp *w, const struct product *x);
+
+/* The rule, if an instruction can be done by squares_multiply; otherwise NULL. */
+const struct dot_rule *ISA(rule_for_squares)(const struct warp *w, const struct op *op);

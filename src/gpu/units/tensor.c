@@ -1,7 +1,6 @@
 /* mma and wmma.mma: from fragments to tiles (numerics/dot.h) and back. */
 #include "gpu/device.h"
 #include "gpu/units/product.h"
-#include "numerics/dot_simd.h"
 
 enum { MAX_SUMS = 256 };
 
@@ -149,11 +148,45 @@ void ISA(multiply_matrices)(const struct warp *w, const struct product *x)
     }
 }
 
+const struct dot_rule *ISA(rule_for_squares)(const struct warp *w, const struct op *op)
+{
+    const struct insn *in = op->insn;
+    const struct dot_rule *rule = &w->block->cluster->grid->device->gpu.half_rule;
+    bool has_shape = in->k == 16 && (in->op == OP_mma || (is_wgmma(in) && in->op != OP_wgmma_sp));
+    bool has_types = (in->types[1] == TYPE_f16 || in->types[1] == TYPE_bf16) &&
+                     in->types[2] == in->types[1] && in->types[0] == TYPE_f32 &&
+                     in->types[3] == TYPE_f32;
+    return !op->detail && has_shape && has_types && ISA(squares_suit)(rule) ? rule : NULL;
+}
+
+static void multiply_in_registers(struct warp *w, const struct insn *in,
+                                  const struct dot_rule *rule)
+{
+    _Alignas(64) uint8_t factors[4 + 2][SQUARE_BYTES]; /* copied, since D may take their place */
+    const uint32_t *c[4];
+    uint32_t *d[4];
+    for (size_t i = 0; i < COUNT_OF(factors); i++)
+        for (size_t lane = 0; lane < WARP_SIZE; lane += VEC_LANES)
+            vec_store(factors[i] + 4 * lane, vec_load(row_at(w, in->src[i].slot) + lane));
+    for (size_t i = 0; i < COUNT_OF(d); i++) {
+        c[i] = row_at(w, in->src[COUNT_OF(factors) + i].slot);
+        d[i] = row_at(w, in->dst[i].slot);
+    }
+    const struct squares squares = {rule, type_format(in->types[1]), 8, factors, factors + 4, c, d};
+    ISA(squares_multiply)(&squares);
+}
+
 HANDLER(multiply_fragments)
 {
     if (misses_lanes(w, ALL_LANES))
         return warp_meet(w, op);
     const struct insn *in = op->insn;
+    const struct dot_rule *rule = ISA(rule_for_squares)(w, op);
+    if (rule) {
+        multiply_in_registers(w, in, rule);
+        return op + 1;
+    }
+
     struct fragment a = fragment_of(in, MATRIX_A), b = fragment_of(in, MATRIX_B),
                     c = fragment_of(in, MATRIX_C), d = fragment_of(in, MATRIX_D);
     _Alignas(64) uint8_t a_bytes[MAX_MATRIX_BYTES], b_bytes[MAX_MATRIX_BYTES],

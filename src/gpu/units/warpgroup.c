@@ -17,51 +17,57 @@ static struct descriptor read_descriptor(const struct warp *w, const struct valu
                                (bits >> 32 & 0x3fff) << 4, bits >> 49 & 7, -(bits >> 62) & 3};
 }
 
-/* The address of a line's 16-byte piece. Lines come in groups of eight, as wide as the swizzle. */
-ALWAYS_INLINE uint32_t piece_address(const struct descriptor *d, bool transposed, uint32_t line,
-                                     uint32_t piece)
+/* Where a square starts, before swizzling. Lines come in groups of eight, as wide as the swizzle.
+ */
+ALWAYS_INLINE uint32_t square_address(const struct descriptor *d, bool transposed, uint32_t group,
+                                      uint32_t piece)
 {
     bool swapped = transposed && !d->mode;
     uint32_t down = swapped ? d->leading : d->stride, across = swapped ? d->stride : d->leading;
-    uint32_t address = d->start + line / 8 * down + (piece >> d->mode) * across +
-                       PIECE * ((line % 8 << d->mode) + (piece & ((1U << d->mode) - 1)));
-    return swizzled(address, d->mode, d->base) & 0x3ffff;
+    return d->start + group * down + (piece >> d->mode) * across +
+           PIECE * (piece & ((1U << d->mode) - 1));
 }
 
-ALWAYS_INLINE bool read_piece(struct warp *w, const struct op *op, uint32_t address, void *to)
-{
-    const struct block *block = w->block;
-    const uint8_t *from = block->shared + address;
-    if (UNLIKELY(address >= block->shared_bytes || w->observer) &&
-        !access_range(w, op, lowest_bit(w->active),
-                      &(struct range){WINDOW_SHARED | block->shared_start | address, PIECE, READS}))
-        return false;
-    memcpy(to, from, PIECE);
-    return true;
-}
-
-/* Packs rows of a matrix, each of `size` bytes. Only 16-bit elements can be transposed. */
-static bool read_rows(struct warp *w, const struct op *op, const struct value *descriptor,
-                      bool transposed, unsigned first, unsigned count, size_t size, uint8_t *to)
+/* Reads `groups` of eight rows, each of `pieces` squares. Only 16-bit elements can be transposed.
+ */
+static bool read_squares(struct warp *w, const struct op *op, const struct value *descriptor,
+                         bool transposed, unsigned first, unsigned groups, unsigned pieces,
+                         uint8_t (*to)[SQUARE_BYTES])
 {
     const struct descriptor d = read_descriptor(w, descriptor);
-    for (unsigned top = 0; top < count; top += 8) {
-        for (unsigned piece = 0; piece < size / PIECE; piece++) {
-            uint8_t square[8][PIECE];
-            for (unsigned i = 0; i < 8; i++)
-                if (!read_piece(w, op,
-                                transposed
-                                    ? piece_address(&d, true, 8 * piece + i, (first + top) / 8)
-                                    : piece_address(&d, false, first + top + i, piece),
-                                square[i]))
+    const struct block *block = w->block;
+    const uint8_t *shared = block->shared;
+    const uint32_t unchecked_below = w->observer ? 0 : block->shared_bytes;
+    for (unsigned group = first; group < first + groups; group++) {
+        for (unsigned piece = 0; piece < pieces; piece++, to++) {
+            uint32_t line = transposed ? square_address(&d, true, piece, group)
+                                       : square_address(&d, false, group, piece);
+            uint32_t addresses[8], highest = 0;
+            for (uint32_t i = 0; i < 8; i++)
+                addresses[i] = swizzled(line + (i * PIECE << d.mode), d.mode, d.base) & 0x3ffff;
+            for (size_t i = 0; i < 8; i++)
+                highest = MAX(highest, addresses[i]);
+            for (size_t i = 0; UNLIKELY(highest >= unchecked_below) && i < 8; i++)
+                if (!access_range(
+                        w, op, lowest_bit(w->active),
+                        &(struct range){WINDOW_SHARED | block->shared_start | addresses[i], PIECE,
+                                        READS}))
                     return false;
+#pragma GCC unroll 8
+            for (size_t i = 0; i < 8; i++)
+                memcpy(*to + i * PIECE, shared + addresses[i], PIECE);
             if (transposed)
-                transpose_8x8(square, square);
-            for (unsigned i = 0; i < 8; i++)
-                memcpy(to + (top + i) * size + piece * PIECE, square[i], PIECE);
+                transpose_8x8(*to, *to);
         }
     }
     return true;
+}
+
+static void pack_rows(uint8_t (*squares)[SQUARE_BYTES], size_t rows, size_t pieces, uint8_t *to)
+{
+    for (size_t row = 0; row < rows; row++)
+        for (size_t piece = 0; piece < pieces; piece++, to += PIECE)
+            memcpy(to, squares[row / 8 * pieces + piece] + row % 8 * PIECE, PIECE);
 }
 
 /* Each 8 columns take two pieces (fragment.h): the upper rows, then the lower. */
@@ -100,30 +106,79 @@ static void accumulate(struct warp *w, const struct product *x, const struct wgm
         move_sums(w, in->dst, x->n, 4, x->sums, true);
 }
 
-HANDLER(multiply_in_warpgroup)
+/* A's are in the order of a fragment's registers; B's by groups of columns. */
+struct factors {
+    _Alignas(64) uint8_t a[4][SQUARE_BYTES], b[MAX_COLUMNS / 8 * 4][SQUARE_BYTES];
+};
+
+static bool read_factors(struct warp *w, const struct op *op, const struct wgmma_sources *sources,
+                         struct factors *f)
 {
-    static const struct fragment a_fragment = {
-        .rows = ROWS, .row_bytes = ROW_SIZE, .lane_words = 1, .words = 4};
-    if (misses_lanes(w, ALL_LANES))
-        return warp_meet(w, op);
     const struct insn *in = op->insn;
-    const struct wgmma_sources sources = wgmma_sources(in);
-    unsigned bits = type_bits(in->types[1]), sparse = in->op == OP_wgmma_sp;
-    _Alignas(64) uint8_t a[ROWS * ROW_SIZE], b[MAX_COLUMNS * 2 * ROW_SIZE], partners[MAX_PARTNERS];
+    uint8_t by_rows[4][SQUARE_BYTES];
+    bool in_registers = in->lists[1] > 1;
+    if (!in_registers &&
+        !read_squares(w, op, in->src, sources->a_transposed, w->index % 4 * 2, 2, 2, by_rows))
+        return false;
+    for (size_t i = 0; i < 4; i++)
+        memcpy(f->a[i],
+               in_registers ? (void *)row_at(w, in->src[i].slot) : by_rows[i % 2 * 2 + i / 2],
+               SQUARE_BYTES);
+    for (size_t size = type_size(in->types[1]), sign = size - 1;
+         sources->negates && sign < sizeof f->a; sign += size)
+        ((uint8_t *)f->a)[sign] ^= 0x80;
+    return read_squares(w, op, sources->b, sources->b_transposed, 0, in->n / 8,
+                        2U << (in->op == OP_wgmma_sp), f->b);
+}
+
+static void multiply_in_registers(struct warp *w, const struct insn *in,
+                                  const struct wgmma_sources *sources, const struct factors *f,
+                                  const struct dot_rule *rule)
+{
+    static const uint32_t zeros[WARP_SIZE];
+    uint32_t copies[MAX_COLUMNS / 2][WARP_SIZE], *d[MAX_COLUMNS / 2];
+    const uint32_t *c[MAX_COLUMNS / 2];
+    bool keeps_sums = read_predicate(w, sources->keeps_sums) & w->active;
+    for (size_t i = 0; i < in->dst_count; i++) {
+        d[i] = row_at(w, in->dst[i].slot);
+        c[i] = keeps_sums ? row_at(w, sources->sums[i].slot) : zeros;
+        if (keeps_sums && c[i] != d[i]) /* another result may take its place */
+            c[i] = memcpy(copies[i], c[i], ROW_BYTES);
+    }
+    const struct squares squares = {rule, type_format(in->types[1]), in->n, f->a, f->b, c, d};
+    ISA(squares_multiply)(&squares);
+}
+
+static void multiply_as_tile(struct warp *w, const struct op *op,
+                             const struct wgmma_sources *sources, struct factors *f)
+{
+    const struct insn *in = op->insn;
+    unsigned sparse = in->op == OP_wgmma_sp;
+    _Alignas(64) uint8_t a[ROWS * ROW_SIZE], b[sizeof f->b], partners[MAX_PARTNERS];
     _Alignas(64) uint32_t sums[ROWS * MAX_COLUMNS];
     struct product x = {in, op->detail, ROWS, in->n, in->k >> sparse, in->k, a, b, NULL, sums};
-    if (in->lists[1] > 1)
-        move_fragment(w, &a_fragment, in->src, in->lists[1], a, false);
-    else if (!read_rows(w, op, in->src, sources.a_transposed, w->index % 4 * ROWS, ROWS, ROW_SIZE,
-                        a))
-        return NULL;
-    if (!read_rows(w, op, sources.b, sources.b_transposed, 0, in->n, (size_t)ROW_SIZE << sparse, b))
-        return NULL;
-    for (size_t sign = bits / 8 - 1; sources.negates && sign < sizeof a; sign += bits / 8)
-        a[sign] ^= 0x80;
+    for (size_t i = 0; i < sizeof a / PIECE; i++)
+        memcpy(a + i * PIECE, f->a[i % 2 * 2 + i / 16] + i / 2 % 8 * PIECE, PIECE);
+    pack_rows(f->b, in->n, 2U << sparse, b);
     if (sparse)
-        ISA(find_partners)(&x, row_at(w, sources.metadata->slot), sources.selector, true, partners);
-    accumulate(w, &x, &sources);
+        ISA(find_partners)
+    (&x, row_at(w, sources->metadata->slot), sources->selector, true, partners);
+    accumulate(w, &x, sources);
+}
+
+HANDLER(multiply_in_warpgroup)
+{
+    if (misses_lanes(w, ALL_LANES))
+        return warp_meet(w, op);
+    const struct wgmma_sources sources = wgmma_sources(op->insn);
+    const struct dot_rule *rule = ISA(rule_for_squares)(w, op);
+    struct factors factors;
+    if (!read_factors(w, op, &sources, &factors))
+        return NULL;
+    if (rule)
+        multiply_in_registers(w, op->insn, &sources, &factors, rule);
+    else
+        multiply_as_tile(w, op, &sources, &factors);
     return op + 1;
 }
 
