@@ -20,7 +20,6 @@ void warp_start(struct warp *w, const struct op *entry, uint32_t lanes)
     w->active = w->alive = lanes;
     w->status = WARP_READY;
     w->depth = w->split_count = w->cluster_phase = w->wgmma_groups = 0;
-    w->polled_at = NULL;
 }
 
 void warp_run(struct warp *w)
@@ -28,6 +27,7 @@ void warp_run(struct warp *w)
     w->fuel = FULL_TANK;
     w->polled = false;
     w->polled_on = 0;
+    w->polled_at = NULL;
     const struct op *op = w->pc;
     if (!w->observer) {
         while (op)

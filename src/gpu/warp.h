@@ -87,7 +87,7 @@ struct warp {
     struct copy_queue *copies;
     uint32_t bulk_groups[WARP_SIZE]; /* that each lane has committed */
     unsigned polled_on;              /* in this turn (enum poll) */
-    const struct op *polled_at;      /* the latest poll of memory, and its address */
+    const struct op *polled_at;      /* this turn's latest poll of memory, and its address */
     uint64_t polled_address;
     uint32_t polls[POLL_HISTORY]; /* digests of what recent polls saw */
     struct split splits[WARP_SIZE];
