@@ -281,3 +281,20 @@ static std::vector<Case> cases;
     }                                                                                              \
     static bool PASTE(added, __LINE__) =                                                           \
         (cases.push_back({LABEL, PASTE(line, __LINE__), {A, B, C, E}}), true);
+
+int main(int argc, char **argv)
+{
+    Dev<u64> din(4 * N), dout(N);
+    std::vector<u64> in(4 * N);
+    std::vector<int> cls(N);
+    for (const Case &c : cases) {
+        if (argc > 1 && strcmp(argv[1], c.label))
+            continue;
+        make_inputs(c.label, c.kind, in, cls);
+        CHECK(cudaMemcpy(din, in.data(), in.size() * 8, cudaMemcpyHostToDevice));
+        CHECK(cudaMemset(dout, 0xcd, N * 8));
+        c.kernel<<<N / 256, 256>>>(din, dout);
+        report(c.label, in, cls, dout.get(), argc > 1);
+    }
+    return 0;
+}

@@ -8,7 +8,7 @@
 enum { NVRTC_OUT_OF_MEMORY = 1, NVRTC_INTERNAL_ERROR = 11 };
 
 typedef int compile_function(void *program, int count, const char *const *options);
-__attribute__((visibility("default"))) compile_function nvrtcCompileProgram;
+EXPORT compile_function nvrtcCompileProgram;
 
 static compile_function *find_real(void)
 {

@@ -160,9 +160,10 @@ static void multiply_as_tile(struct warp *w, const struct op *op,
     for (size_t i = 0; i < sizeof a / PIECE; i++)
         memcpy(a + i * PIECE, f->a[i % 2 * 2 + i / 16] + i / 2 % 8 * PIECE, PIECE);
     pack_rows(f->b, in->n, 2U << sparse, b);
-    if (sparse)
-        ISA(find_partners)
-    (&x, row_at(w, sources->metadata->slot), sources->selector, true, partners);
+    if (sparse) {
+        const uint32_t *metadata = row_at(w, sources->metadata->slot);
+        ISA(find_partners)(&x, metadata, sources->selector, true, partners);
+    }
     accumulate(w, &x, sources);
 }
 

@@ -569,20 +569,3 @@ OP("set.neu.u32.f64", 32, F64, F64, NO, NO, "set.neu.u32.f64 %0, %1, %2;")
 OP("set.neu.f32.f64", 32, F64, F64, NO, NO, "set.neu.f32.f64 %0, %1, %2;")
 OP("slct.b32.f32", 32, I32, I32, F32, NO, "slct.b32.f32 %0, %1, %2, %3;")
 OP("slct.ftz.b32.f32", 32, I32, I32, F32, NO, "slct.ftz.b32.f32 %0, %1, %2, %3;")
-
-int main(int argc, char **argv)
-{
-    Dev<u64> din(4 * N), dout(N);
-    std::vector<u64> in(4 * N);
-    std::vector<int> cls(N);
-    for (const Case &c : cases) {
-        if (argc > 1 && strcmp(argv[1], c.label))
-            continue;
-        make_inputs(c.label, c.kind, in, cls);
-        CHECK(cudaMemcpy(din, in.data(), in.size() * 8, cudaMemcpyHostToDevice));
-        CHECK(cudaMemset(dout, 0xcd, N * 8));
-        c.kernel<<<N / 256, 256>>>(din, dout);
-        report(c.label, in, cls, dout.get(), argc > 1);
-    }
-    return 0;
-}

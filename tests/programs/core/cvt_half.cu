@@ -636,20 +636,3 @@ OP("set.nan.u32.bf16x2", 32, BF16X2, BF16X2, NO, NO, "set.nan.u32.bf16x2 %0, %1,
 OP("setp.le.bf16x2", 32, BF16X2, BF16X2, NO, NO,
    "{ .reg .pred p, q; .reg .b32 t; setp.le.bf16x2 p|q, %1, %2; selp.u32 t, 2, 0, q; @p or.b32 t, "
    "t, 1; mov.b32 %0, t; }")
-
-int main(int argc, char **argv)
-{
-    Dev<u64> din(4 * N), dout(N);
-    std::vector<u64> in(4 * N);
-    std::vector<int> cls(N);
-    for (const Case &c : cases) {
-        if (argc > 1 && strcmp(argv[1], c.label))
-            continue;
-        make_inputs(c.label, c.kind, in, cls);
-        CHECK(cudaMemcpy(din, in.data(), in.size() * 8, cudaMemcpyHostToDevice));
-        CHECK(cudaMemset(dout, 0xcd, N * 8));
-        c.kernel<<<N / 256, 256>>>(din, dout);
-        report(c.label, in, cls, dout.get(), argc > 1);
-    }
-    return 0;
-}

@@ -53,20 +53,3 @@ OP("tanh.approx.bf16", 16, BF16, NO, NO, NO, "tanh.approx.bf16 %0, %1;")
 OP("tanh.approx.bf16x2", 32, BF16X2, NO, NO, NO, "tanh.approx.bf16x2 %0, %1;")
 OP("ex2.approx.ftz.bf16", 16, BF16, NO, NO, NO, "ex2.approx.ftz.bf16 %0, %1;")
 OP("ex2.approx.ftz.bf16x2", 32, BF16X2, NO, NO, NO, "ex2.approx.ftz.bf16x2 %0, %1;")
-
-int main(int argc, char **argv)
-{
-    Dev<u64> din(4 * N), dout(N);
-    std::vector<u64> in(4 * N);
-    std::vector<int> cls(N);
-    for (const Case &c : cases) {
-        if (argc > 1 && strcmp(argv[1], c.label))
-            continue;
-        make_inputs(c.label, c.kind, in, cls);
-        CHECK(cudaMemcpy(din, in.data(), in.size() * 8, cudaMemcpyHostToDevice));
-        CHECK(cudaMemset(dout, 0xcd, N * 8));
-        c.kernel<<<N / 256, 256>>>(din, dout);
-        report(c.label, in, cls, dout.get(), argc > 1);
-    }
-    return 0;
-}
