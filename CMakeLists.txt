@@ -40,8 +40,9 @@ foreach(library zstd lz4 inih jansson)
   find_library(${library}_LIBRARY ${library} REQUIRED)
 endforeach()
 
-include(cmake/embed_gpus.cmake)
-embed_gpus("${generated}/gpus.c")
+include(cmake/embed_files.cmake)
+embed_files("${generated}/gpus.c" "gpus/*.ini" NAME_WE gpu/description.h built_in_gpu)
+embed_files("${generated}/page.c" "src/report/page/*" NAME report/page.h page_file)
 
 set(api_lists driver_api cuda12_api cuda13_api cuda12_properties driver_errors runtime_errors attributes)
 list(TRANSFORM api_lists REPLACE ".+" "${generated}/\\0.def")
@@ -65,9 +66,9 @@ foreach(level IN LISTS simd_levels)
 endforeach()
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/base/*.c src/numerics/*.c src/ptx/*.c src/ir/*.c src/gpu/*.c
-     src/profile/*.c src/report/*.c src/cuda/*.c)
+     src/timing/*.c src/profile/*.c src/report/*.c src/cuda/*.c)
 list(REMOVE_ITEM core_sources ${simd_sources})
-add_library(core STATIC ${core_sources} ${simd_objects} "${generated}/gpus.c")
+add_library(core STATIC ${core_sources} ${simd_objects} "${generated}/gpus.c" "${generated}/page.c")
 target_link_libraries(core PUBLIC Threads::Threads m ${CMAKE_DL_LIBS}
                       ${zstd_LIBRARY} ${lz4_LIBRARY} ${inih_LIBRARY} ${jansson_LIBRARY})
 target_link_options(core PUBLIC LINKER:--as-needed)
@@ -105,6 +106,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(softgpu ${cli_sources})
 target_link_libraries(softgpu PRIVATE core)
 add_dependencies(softgpu cuda cudart12 cudart13)
+
+include(cmake/link_tools.cmake)
 
 install(TARGETS softgpu RUNTIME DESTINATION bin)
 install(TARGETS cuda cudart12 cudart13 LIBRARY DESTINATION lib/softgpu)

@@ -13,6 +13,9 @@ foreach(source IN LISTS tests)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+add_executable(sample_profile sample_profile.c)
+target_link_libraries(sample_profile PRIVATE core)
+
 if(SOFTGPU_FUZZ)
   foreach(name fuzz_ptx fuzz_image)
     add_executable(${name} fuzz/${name}.c)

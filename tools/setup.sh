@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing for one kind of work: build, test (also build) or lint (also test).
 # Afterwards .tools/cuda is a CUDA 13 toolkit, and for test and lint .tools/venv has the Python tools.
+# .tools/nvdisasm is NVIDIA's disassembler, if it can be had.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 level=${1:?usage: setup.sh build|test|lint}
@@ -50,11 +51,32 @@ install_packages() {
 pip_install() {
     local requirements=$1 stamp=.tools/venv/${1##*/}
     shift
-    [ -x .tools/venv/bin/pip ] || python3 -m venv .tools/venv
+    [ -x .tools/venv/bin/pip ] || python3 -m venv .tools/venv || return
     cmp -s "$requirements" "$stamp" && return
     echo "Installing $requirements"
-    .tools/venv/bin/python -m pip install -q --disable-pip-version-check -r "$requirements" "$@"
+    .tools/venv/bin/python -m pip install -q --disable-pip-version-check -r "$requirements" "$@" || return
     cp "$requirements" "$stamp"
+}
+
+# Profiles are only rougher without it, so a failure is said once and stops nothing.
+link_nvdisasm() {
+    local program=$toolkit/bin/nvdisasm failed=.tools/nvdisasm.failed
+    if [ ! -x "$program" ]; then
+        program=$PWD/.tools/pypi-nvdisasm/nvidia/cu13/bin/nvdisasm
+        [ ! -e $failed ] || return 0
+        [ -x "$program" ] || rm -f .tools/venv/requirements-nvdisasm.txt
+        if ! pip_install tools/requirements-nvdisasm.txt --retries 1 --upgrade --target .tools/pypi-nvdisasm; then
+            echo "Could not install nvdisasm, so profiles will be rougher. Remove $failed to try again." | tee $failed >&2
+            return 0
+        fi
+    fi
+    ln -sfn "$program" .tools/nvdisasm
+}
+
+# Ubuntu has Chromium only as a snap. Without a browser the page's tests are skipped.
+install_browser() {
+    command -v chromium chromium-browser google-chrome >/dev/null || (install_packages chromium) ||
+        echo "Could not install Chromium, so the HTML report will not be tested in a browser." >&2
 }
 
 toolkit=$(find_toolkit)
@@ -68,13 +90,15 @@ if [ -z "$toolkit" ]; then
     rm -f .tools/venv/requirements-cuda.txt
     pip_install tools/requirements-cuda.txt --upgrade --target .tools/pypi
     toolkit=$PWD/.tools/pypi/nvidia/cu13
-        # The packages lack the links that nvcc expects.
+    # The packages lack the links that nvcc expects.
     ln -sfn lib "$toolkit/lib64"
-        for library in cudart nvrtc; do
+    for library in cudart nvrtc; do
         ln -sf "lib$library.so.13" "$toolkit/lib/lib$library.so"
     done
 fi
 [ "$(readlink .tools/cuda)" = "$toolkit" ] || ln -sfn "$toolkit" .tools/cuda
+link_nvdisasm
+[ "$level" = build ] || install_browser
 [ "$level" = build ] || pip_install tools/requirements-test.txt
 [ "$level" = build ] || pip_install tools/requirements-data.txt --no-deps --upgrade --target .tools/data
 [ "$level" != lint ] || pip_install tools/requirements-lint.txt

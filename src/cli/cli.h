@@ -5,6 +5,7 @@
 
 /* Exit statuses of our own. Otherwise it is the program's. */
 enum {
+    STATUS_SLOWER = 1,
     STATUS_USAGE = 2,
     STATUS_REFUSED = 125,
     STATUS_CANNOT_RUN = 126,
@@ -12,14 +13,27 @@ enum {
     STATUS_SIGNAL = 128,
 };
 
+enum command { COMMAND_RUN, COMMAND_PROFILE, COMMAND_COMPARE, COMMAND_GPUS };
+
 struct options {
-    const char *tool; /* run or profile */
-    const char *gpu, *threads, *json;
-    char **program;
+    enum command command;
+    const char *tool; /* the command's name */
+    const char *gpu, *threads, *json, *html, *launch_range;
+    char *settings; /* KEY=VALUE lines */
+    char *kernels;  /* the patterns, as one */
+    bool cold, estimate, counts;
+    double fail_above; /* NaN if not given */
+    char **operands;   /* the program and its arguments, two reports, or a GPU */
 };
 
-/* Returns -1 to go on, or the status to exit with. */
+/* Returns -1 to go on, or the status to exit with. Free the options either way. */
 int parse_options(int count, char **words, struct options *options);
+void free_options(struct options *options);
+
+/* Each command returns its exit status, and leaves in *err anything that is still to be said. */
+int command_run(const struct options *options, struct error *err); /* and profile */
+int command_compare(const struct options *options, struct error *err);
+int command_gpus(const struct options *options, struct error *err);
 
 /* Sets up the environment in which a program, and all that it starts, uses the software GPU. */
 bool prepare_environment(const struct options *options, const char *session_folder,

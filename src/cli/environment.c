@@ -56,6 +56,15 @@ static bool preload(const char *folder, struct error *err)
     return true;
 }
 
+static bool set_profile_options(const struct options *options)
+{
+    return set(SESSION_COLD, options->cold ? "1" : NULL) &&
+           set(SESSION_ESTIMATE, options->estimate ? "1" : NULL) &&
+           set(SESSION_TIMELINE, options->html ? "1" : NULL) &&
+           set(SESSION_KERNELS, options->kernels) &&
+           set(SESSION_LAUNCH_RANGE, options->launch_range);
+}
+
 bool prepare_environment(const struct options *options, const char *session_folder,
                          struct error *err)
 {
@@ -74,10 +83,11 @@ bool prepare_environment(const struct options *options, const char *session_fold
         memcpy(folder, link, sizeof folder);
     }
     /* The program may change directory. */
-    bool is_file = !gpu_is_built_in(options->gpu) && realpath(options->gpu, gpu);
+    bool is_file = !gpu_built_in(options->gpu) && realpath(options->gpu, gpu);
     bool prepared =
         set(SESSION_FOLDER, session_folder) && set(SESSION_TOOL, options->tool) &&
         set(SESSION_GPU, is_file ? gpu : options->gpu) && set(SESSION_THREADS, options->threads) &&
+        set(SESSION_SETTINGS, options->settings) && set_profile_options(options) &&
         add_to_list("LD_LIBRARY_PATH", folder, ":", true) &&
         /* ASan wants to be loaded first, but we replace nothing that it does. */
         add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0", ":", true) &&

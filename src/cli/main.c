@@ -1,117 +1,24 @@
-/* The softgpu command: starts a program with our libraries in it, and reports when it has ended. */
-#include "base/session.h"
+/* The softgpu command. */
 #include "cli/cli.h"
-#include "gpu/description.h"
-#include "report/output.h"
-#include "report/report.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-struct path {
-    char text[PATH_MAX + 16];
-};
-
-static struct path path_in(const char *folder, const char *name)
-{
-    struct path path;
-    snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
-    return path;
-}
-
-static bool make_session_folder(char folder[PATH_MAX], struct error *err)
-{
-    const char *places[] = {getenv("TMPDIR"), "/tmp"};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        struct path pattern =
-            path_in(places[i] && *places[i] ? places[i] : "/tmp", "softgpu-XXXXXX");
-        if (mkdtemp(pattern.text) && realpath(pattern.text, folder))
-            return true;
-    }
-    return error_set(err, ERROR_BAD_INPUT, "cannot make a temporary folder: %s", strerror(errno));
-}
-
-static void remove_session_folder(const char *folder)
-{
-    static const char *const names[] = {SESSION_REFUSED, SESSION_LAUNCHES, SESSION_LIBRARIES};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        unlink(path_in(folder, names[i]).text);
-    rmdir(folder);
-}
-
-static bool write_json(const char *path, FILE *records, const struct gpu *gpu, struct error *err)
-{
-    struct output output;
-    return output_open(&output, path, err) &&
-           output_close(&output, report_json(output.file, records, gpu->id, err), err);
-}
-
-static bool write_profile(const struct options *options, const struct gpu *gpu, const char *folder,
-                          struct error *err)
-{
-    signal(SIGPIPE, SIG_IGN); /* a closed standard error must not cost the JSON */
-    FILE *records = fopen(path_in(folder, SESSION_LAUNCHES).text, "rbe");
-    bool written = !options->json || write_json(options->json, records, gpu, err);
-    if (records)
-        rewind(records);
-    written &= report_text(stderr, records, gpu->name, err);
-    if (records)
-        fclose(records);
-    return written;
-}
-
-/* A report that cannot be written should fail before the run, not after it. */
-static bool can_write(const char *path, struct error *err)
-{
-    struct output output;
-    if (!output_is_stream(path)) {
-        if (!output_open(&output, path, err))
-            return false;
-        output_close(&output, false, err);
-    }
-    return true;
-}
-
-static int run_session(const struct options *options, const struct gpu *gpu, const char *folder,
-                       struct error *err)
-{
-    if (!prepare_environment(options, folder, err))
-        return STATUS_REFUSED;
-    bool started;
-    int status = run_program(options->program, &started);
-    bool reported = !started || strcmp(options->tool, "profile") != 0 ||
-                    write_profile(options, gpu, folder, err);
-    if (status || !reported)
-        return status ? status : STATUS_REFUSED;
-    if (access(path_in(folder, SESSION_REFUSED).text, F_OK))
-        return 0;
-    notice("the program exited with 0, but part of it did not run (see above); exiting with %d",
-           STATUS_REFUSED);
-    return STATUS_REFUSED;
-}
+#include <stdio.h>
 
 int main(int count, char **words)
 {
     struct options options;
-    int status = parse_options(count, words, &options);
-    if (status >= 0)
-        return status;
     struct error err = {0};
-    struct gpu gpu;
-    char folder[PATH_MAX];
-    if (!gpu_load(&gpu, options.gpu, &err) || (options.json && !can_write(options.json, &err))) {
-        status = STATUS_USAGE;
-    } else if (!make_session_folder(folder, &err)) {
+    int status = parse_options(count, words, &options);
+    if (status < 0)
+        status = options.command == COMMAND_COMPARE ? command_compare(&options, &err)
+                 : options.command == COMMAND_GPUS  ? command_gpus(&options, &err)
+                                                    : command_run(&options, &err);
+    if ((fflush(stdout) || ferror(stdout)) && !status) {
+        error_set(&err, ERROR_BAD_INPUT, "cannot write standard output: %s", strerror(errno));
         status = STATUS_REFUSED;
-    } else {
-        status = run_session(&options, &gpu, folder, &err);
-        remove_session_folder(folder);
     }
     if (err.kind)
         notice("%s", err.text);
-    gpu_free(&gpu);
+    free_options(&options);
     return status;
 }

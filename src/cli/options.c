@@ -1,26 +1,68 @@
 #include "cli/cli.h"
 #include "gpu/device.h"
+#include "profile/filter.h"
 
 #include <getopt.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 static const char usage[] =
     "usage: softgpu run     [OPTION...] PROGRAM [ARG...]\n"
     "       softgpu profile [OPTION...] PROGRAM [ARG...]\n"
+    "       softgpu compare [--fail-above PERCENT] BEFORE.json AFTER.json\n"
+    "       softgpu gpus    [--set KEY=VALUE] [NAME|FILE]\n"
     "\n"
-    "Runs a CUDA program on a GPU in software. profile also counts what each kernel does, unit by\n"
-    "unit, and reports on standard error.\n"
+    "run runs a CUDA program on a GPU in software. profile also predicts where each kernel's time\n"
+    "would go on the card, and reports on standard error. compare shows two profiles side by "
+    "side.\n"
+    "gpus lists the built-in GPUs, or prints the description of one.\n"
     "\n"
-    "  --gpu NAME|FILE  the GPU to be: h100 (the default), or a description file\n"
-    "  --threads N      host threads for kernels (default: one for each processor; profile uses "
-    "one)\n"
-    "  --json FILE      profile: also write every launch as JSON\n"
-    "  --cold           profile: start each launch with empty caches (no count depends on it)\n"
+    "  --gpu NAME|FILE   the GPU to be: h100 (the default), or a description file\n"
+    "  --set KEY=VALUE   change one key of its description; may be repeated\n"
+    "  --threads N       host threads for kernels (default: one for each processor)\n"
     "  --help, --version\n"
     "\n"
+    "For profile:\n"
+    "  --json FILE       also write every kernel, launch and transfer as JSON\n"
+    "  --html FILE       also write a self-contained page with charts and annotated source\n"
+    "  --counts          show every kernel in full, with its exact counts\n"
+    "  --kernel REGEX    only kernels whose names contain this; may be repeated\n"
+    "  --launch N[:M]    only each kernel's N-th to M-th launch, from 1; an end may be left open\n"
+    "  --cold            start each launch with empty caches\n"
+    "  --estimate        run only a sample of each grid: quick, but the results are invalid\n"
+    "\n"
     "The exit status is the program's. If that is 0 but softgpu had to refuse something, it is "
-    "125.\n";
+    "125.\n"
+    "compare exits with 1 if a kernel or the whole program is more than PERCENT slower.\n";
+
+static const struct {
+    const char *name;
+    const char *flags;    /* the letters, below, of its options */
+    const char *operands; /* what to say if there are too few or too many */
+    int least, most;
+} commands[] = {
+    [COMMAND_RUN] = {"run", "gst", "name the program to run", 1, INT32_MAX},
+    [COMMAND_PROFILE] = {"profile", "gstjwnklce", "name the program to profile", 1, INT32_MAX},
+    [COMMAND_COMPARE] = {"compare", "f", "name two reports to compare", 2, 2},
+    [COMMAND_GPUS] = {"gpus", "s", "name at most one GPU", 0, 1},
+};
+
+static const struct option known[] = {
+    {"gpu", required_argument, NULL, 'g'},
+    {"set", required_argument, NULL, 's'},
+    {"threads", required_argument, NULL, 't'},
+    {"json", required_argument, NULL, 'j'},
+    {"html", required_argument, NULL, 'w'},
+    {"counts", no_argument, NULL, 'n'},
+    {"kernel", required_argument, NULL, 'k'},
+    {"launch", required_argument, NULL, 'l'},
+    {"cold", no_argument, NULL, 'c'},
+    {"estimate", no_argument, NULL, 'e'},
+    {"fail-above", required_argument, NULL, 'f'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
+};
 
 PRINTF_LIKE(1, 2) static int complain(const char *format, ...)
 {
@@ -39,52 +81,126 @@ static int print_and_exit(const char *text)
     return 0;
 }
 
-static bool is_thread_count(const char *text)
+static bool read_threads(const char *text, struct error *err)
 {
     char *rest;
     long count = strtol(text, &rest, 10);
-    return rest != text && !*rest && count >= 1 && count <= MAX_THREADS;
+    return (rest != text && !*rest && count >= 1 && count <= MAX_THREADS) ||
+           error_set(err, ERROR_BAD_INPUT, "--threads takes a number from 1 to %d, not '%s'",
+                     MAX_THREADS, text);
+}
+
+static bool read_threshold(const char *text, double *percent, struct error *err)
+{
+    char *rest;
+    *percent = strtod(text, &rest);
+    return (rest != text && !rest[*rest == '%'] && *percent >= 0 && isfinite(*percent)) ||
+           error_set(err, ERROR_BAD_INPUT, "--fail-above takes a percentage of 0 or more, not '%s'",
+                     text);
+}
+
+static bool is_filter(const char *kernels, const char *range, struct error *err)
+{
+    struct filter filter;
+    bool valid = filter_init(&filter, kernels, range, err);
+    filter_free(&filter);
+    return valid;
+}
+
+static bool join(char **list, const char *separator, const char *item, struct error *err)
+{
+    char *joined;
+    if (asprintf(&joined, "%s%s%s", *list ? *list : "", *list ? separator : "", item) < 0)
+        return error_set(err, ERROR_NO_MEMORY, "the host is out of memory");
+    free(*list);
+    *list = joined;
+    return true;
+}
+
+static bool take_flag(struct options *options, int flag, const char *value, struct error *err)
+{
+    switch (flag) {
+    case 's':
+        if (!strchr(value, '=') || strchr(value, '\n'))
+            return error_set(err, ERROR_BAD_INPUT, "--set takes KEY=VALUE, not '%s'", value);
+        return join(&options->settings, "\n", value, err);
+    case 'k':
+        return is_filter(value, NULL, err) && join(&options->kernels, "|", value, err);
+    case 'l':
+        return is_filter(NULL, options->launch_range = value, err);
+    case 't':
+        return read_threads(options->threads = value, err);
+    case 'f':
+        return read_threshold(value, &options->fail_above, err);
+    case 'g':
+    case 'j':
+    case 'w':
+        *(flag == 'g' ? &options->gpu : flag == 'j' ? &options->json : &options->html) = value;
+        return true;
+    default:
+        *(flag == 'c'   ? &options->cold
+          : flag == 'e' ? &options->estimate
+                        : &options->counts) = true;
+        return true;
+    }
+}
+
+static int complain_of_place(int flag, int index)
+{
+    size_t command = 0;
+    while (!strchr(commands[command].flags, flag))
+        command++;
+    return complain("--%s goes with 'softgpu %s'", known[index].name, commands[command].name);
 }
 
 static int parse_flags(int count, char **words, struct options *options)
 {
-    static const struct option known[] = {
-        {"gpu", required_argument, NULL, 'g'},  {"threads", required_argument, NULL, 't'},
-        {"json", required_argument, NULL, 'j'}, {"cold", no_argument, NULL, 'c'},
-        {"help", no_argument, NULL, 'h'},       {0},
-    };
+    /* What follows a program is its own. Other commands take options anywhere. */
+    const char *letters = options->command <= COMMAND_PROFILE ? "+:h" : ":h";
     opterr = 0;
-    for (int flag, at = 1; (flag = getopt_long(count, words, "+:h", known, NULL)) != -1;
-         at = optind) {
+    for (int flag, index; (flag = getopt_long(count, words, letters, known, &index)) != -1;) {
+        struct error err;
         if (flag == 'h')
             return print_and_exit(usage);
+        if (flag == '?' && optopt && strncmp(words[optind - 1], "--", 2) != 0)
+            return complain("there is no option -%c", optopt);
         if (flag == ':' || flag == '?')
-            return complain(flag == ':' ? "%s needs a value" : "there is no option %s", words[at]);
-        if ((flag == 'j' || flag == 'c') && strcmp(options->tool, "profile") != 0)
-            return complain("%s goes with 'softgpu profile'", words[at]);
-        if (flag == 't' && !is_thread_count(optarg))
-            return complain("--threads takes a number from 1 to %d, not '%s'", MAX_THREADS, optarg);
-        if (flag != 'c')
-            *(flag == 'g'   ? &options->gpu
-              : flag == 't' ? &options->threads
-                            : &options->json) = optarg;
+            return complain(flag == ':' ? "%s needs a value" : "there is no option %s",
+                            words[optind - 1]);
+        if (!strchr(commands[options->command].flags, flag))
+            return complain_of_place(flag, index);
+        if (!take_flag(options, flag, optarg, &err))
+            return complain("%s", err.text);
     }
-    options->program = words + optind;
-    return optind < count ? -1 : complain("name the program to %s", options->tool);
+    if (options->json && options->html && !strcmp(options->json, options->html))
+        return complain("--json and --html name the same file");
+    options->operands = words + optind;
+    count -= optind;
+    return count < commands[options->command].least || count > commands[options->command].most
+               ? complain("%s", commands[options->command].operands)
+               : -1;
 }
 
 int parse_options(int count, char **words, struct options *options)
 {
+    *options = (struct options){.gpu = DEFAULT_GPU, .fail_above = NAN};
     if (count < 2) {
         fputs(usage, stderr);
         return STATUS_USAGE;
     }
-    *options = (struct options){.tool = words[1], .gpu = DEFAULT_GPU};
+    options->tool = words[1];
     if (!strcmp(words[1], "--help") || !strcmp(words[1], "-h") || !strcmp(words[1], "help"))
         return print_and_exit(usage);
     if (!strcmp(words[1], "--version"))
         return print_and_exit("softgpu " SOFTGPU_VERSION "\n");
-    if (strcmp(words[1], "run") != 0 && strcmp(words[1], "profile") != 0)
-        return complain("there is no command '%s'; there are run and profile", words[1]);
-    return parse_flags(count - 1, words + 1, options);
+    for (; options->command < COUNT_OF(commands); options->command++)
+        if (!strcmp(words[1], commands[options->command].name))
+            return parse_flags(count - 1, words + 1, options);
+    return complain("there is no command '%s'; there are run, profile, compare and gpus", words[1]);
+}
+
+void free_options(struct options *options)
+{
+    free(options->settings);
+    free(options->kernels);
 }

@@ -1,13 +1,15 @@
+/* A description is up to three layers of keys: a built-in base, a file and the settings. The
+ * default GPU's keys are the valid ones. */
 #include "gpu/description.h"
 
 #include "base/host.h"
+#include "gpu/description_keys.h"
 
 #include <errno.h>
-#include <ini.h>
-#include <stdio.h>
+#include <locale.h>
 #include <stdlib.h>
 
-enum { FORMAT = 1, MAX_FILE_BYTES = 1 << 20, LONGEST_LINE = 190 /* inih's own limit is 200 */ };
+enum { FORMAT = 1, MAX_FILE_BYTES = 1 << 20 };
 
 #define FIELD(key, member, lowest, highest)                                                        \
     {                                                                                              \
@@ -60,75 +62,116 @@ static const struct field {
     RULE("tensor.wmma_tf32", wmma_tf32_rule),
 };
 
-struct entry {
-    const char *text;
-    uint32_t line;
+static const struct rate {
+    const char *key;
+    size_t offset;
+    double lowest, highest;
+} rates[] = {
+#define RATE(section, key, lowest, highest)                                                        \
+    {#section "." #key, offsetof(struct rates, section##_##key), lowest, highest},
+#include "gpu/rates.def"
 };
 
 struct reader {
     struct gpu *gpu;
     struct job *job;
-    const char *file, *next;
-    uint32_t line;
+    const char *which, *text, *settings;
+    struct layer valid, own;
 };
 
-/* Drops indentation, which inih would take for a continued line. */
-static char *next_line(char *buffer, int size, void *context)
+static void put(struct reader *r, const struct value *value)
 {
-    struct reader *r = context;
-    if (!*r->next)
-        return NULL;
-    r->line++;
-    r->next += strspn(r->next, " \t");
-    size_t length = strcspn(r->next, "\n");
-    if (length > LONGEST_LINE)
-        job_fail(r->job, ERROR_BAD_INPUT, r->file, r->line, "a line may have at most %d bytes",
-                 LONGEST_LINE);
-    snprintf(buffer, (size_t)size, "%.*s\n", (int)length, r->next);
-    r->next += length + (r->next[length] == '\n');
-    return buffer;
+    *map_slot(r->job, &r->gpu->values, value->key, strlen(value->key)) = (void *)value;
 }
 
-static int add_entry(void *context, const char *section, const char *name, const char *value)
+static bool parse_integer(const char *text, int64_t *number)
 {
-    struct reader *r = context;
-    char key[2 * LONGEST_LINE + 2];
-    snprintf(key, sizeof key, "%s.%s", section, name);
-    struct entry entry = {job_string(r->job, value, strlen(value)), r->line};
-    void **slot = map_slot(r->job, &r->gpu->values, key, strlen(key));
-    if (*slot)
-        job_fail(r->job, ERROR_BAD_INPUT, r->file, r->line, "%s is given twice", key);
-    *slot = job_copy(r->job, &entry, 1, sizeof entry);
-    return 1;
-}
-
-bool gpu_integer(const struct gpu *gpu, const char *key, int64_t *value)
-{
-    const struct entry *entry = map_get(&gpu->values, key, strlen(key));
-    if (!entry)
-        return false;
     char *rest;
     errno = 0;
-    *value = strtoll(entry->text, &rest, 10);
-    return !errno && rest != entry->text && !*rest;
+    *number = strtoll(text, &rest, 10);
+    return !errno && rest != text && !*rest;
 }
 
-static const struct entry *required(struct reader *r, const char *key)
+static int64_t integer_of(struct job *job, const struct value *value, int64_t lowest,
+                          int64_t highest)
 {
-    const struct entry *entry = map_get(&r->gpu->values, key, strlen(key));
-    if (!entry)
-        job_fail(r->job, ERROR_BAD_INPUT, r->file, r->line, "%s is missing", key);
-    return entry;
+    int64_t number;
+    if (!parse_integer(value->text, &number) || number < lowest || number > highest)
+        value_reject(job, value, "%s must be a whole number from %jd to %jd, not '%s'", value->key,
+                     (intmax_t)lowest, (intmax_t)highest, value->text);
+    return number;
 }
 
-static int64_t required_integer(struct reader *r, const char *key, int64_t lowest, int64_t highest)
+/* The program that we live in may have chosen a decimal comma. */
+static double rate_of(struct job *job, const struct value *value, const struct rate *rate)
 {
-    const struct entry *entry = required(r, key);
-    int64_t value = 0;
-    if (!gpu_integer(r->gpu, key, &value) || value < lowest || value > highest)
-        job_fail(r->job, ERROR_BAD_INPUT, r->file, entry->line,
-                 "%s must be a whole number from %jd to %jd, not '%s'", key, (intmax_t)lowest,
-                 (intmax_t)highest, entry->text);
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    if (!plain)
+        value_reject(job, value, "the host is out of memory");
+    char *rest;
+    double number = strtod_l(value->text, &rest, plain);
+    freelocale(plain);
+    if (rest == value->text || *rest || !(number >= rate->lowest && number <= rate->highest))
+        value_reject(job, value, "%s must be a number from %.10g to %.10g, not '%s'", value->key,
+                     rate->lowest, rate->highest, value->text);
+    return number;
+}
+
+static void put_base(struct reader *r)
+{
+    const struct value *name = value_find(&r->own.by_key, BASE_KEY);
+    if (name) {
+        const struct built_in_gpu *known = gpu_built_in(name->text);
+        if (!known)
+            value_reject(r->job, name, "the base must be a built-in GPU, such as %s, not '%s'",
+                         DEFAULT_GPU, name->text);
+        struct layer base = layer_parse(r->job, known->id, known->text);
+        EACH_ITEM(value, base.values)
+            put(r, *value);
+        return;
+    }
+    /* The first descriptions had no rates. */
+    for (size_t i = 0; i < COUNT_OF(rates); i++)
+        if (value_find(&r->own.by_key, rates[i].key))
+            return;
+    for (size_t i = 0; i < COUNT_OF(rates); i++)
+        if (value_find(&r->valid.by_key, rates[i].key))
+            put(r, value_find(&r->valid.by_key, rates[i].key));
+}
+
+static void check_format(struct job *job, const struct value *format)
+{
+    if (format && integer_of(job, format, 1, INT32_MAX) > FORMAT)
+        value_reject(job, format, "this format needs a newer softgpu");
+}
+
+static void put_layers(struct reader *r)
+{
+    r->valid = layer_parse(r->job, DEFAULT_GPU, gpu_built_in(DEFAULT_GPU)->text);
+    r->own = layer_parse(r->job, r->which, r->text);
+    /* Before the keys: a newer format may have some that we do not know. */
+    check_format(r->job, value_find(&r->own.by_key, "gpu.format"));
+    put_base(r);
+    EACH_ITEM(value, r->own.values) {
+        if (!value_find(&r->valid.by_key, (*value)->key) && strcmp((*value)->key, BASE_KEY) != 0)
+            layer_reject_key(&r->valid, *value);
+        put(r, *value);
+    }
+    struct layer settings = layer_of_settings(&r->valid, r->settings);
+    EACH_ITEM(value, settings.values)
+        put(r, *value);
+    EACH_ITEM(valid, r->valid.values)
+        if (value_find(&r->gpu->values, (*valid)->key))
+            APPEND(r->job, r->gpu->keys, (*valid)->key);
+}
+
+static const struct value *required(struct reader *r, const char *key)
+{
+    const struct value *value = value_find(&r->gpu->values, key);
+    if (!value)
+        job_fail(r->job, ERROR_BAD_INPUT, r->which, r->own.line,
+                 "%s is missing; 'base = %s' in [gpu] would supply what a file leaves out", key,
+                 DEFAULT_GPU);
     return value;
 }
 
@@ -137,19 +180,34 @@ static void read_description(struct job *job, void *context)
     struct reader *r = context;
     struct gpu *gpu = r->gpu;
     r->job = job;
-    int bad_line = ini_parse_stream(next_line, r, add_entry, r);
-    if (bad_line)
-        job_fail(job, ERROR_BAD_INPUT, r->file, (uint32_t)bad_line,
-                 "expected [section] or key = value");
-    if (required_integer(r, "gpu.format", 1, INT32_MAX) > FORMAT)
-        job_fail(job, ERROR_BAD_INPUT, r->file, required(r, "gpu.format")->line,
-                 "this format needs a newer softgpu");
+    put_layers(r);
+    check_format(job, required(r, "gpu.format"));
     gpu->id = required(r, "gpu.id")->text;
     gpu->name = required(r, "gpu.name")->text;
-    gpu->memory_bytes = (uint64_t)required_integer(r, "gpu.memory", 1 << 20, INT64_C(1) << 40);
+    gpu->memory_bytes =
+        (uint64_t)integer_of(job, required(r, "gpu.memory"), 1 << 20, INT64_C(1) << 40);
     for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++)
         *(int *)((char *)gpu + field->offset) =
-            (int)required_integer(r, field->key, field->lowest, field->highest);
+            (int)integer_of(job, required(r, field->key), field->lowest, field->highest);
+    for (const struct rate *rate = rates; rate < rates + COUNT_OF(rates); rate++)
+        *(double *)((char *)&gpu->rates + rate->offset) =
+            rate_of(job, required(r, rate->key), rate);
+    /* The rest are looked up on demand, too late to complain. An id of -1 means none. */
+    EACH_ITEM(key, gpu->keys)
+        if (!strncmp(*key, "attributes.", 11) || !strncmp(*key, "limits.", 7))
+            integer_of(job, required(r, *key), strstr(*key, "_id") ? -1 : 0, INT32_MAX);
+}
+
+const char *gpu_text(const struct gpu *gpu, const char *key)
+{
+    const struct value *value = value_find(&gpu->values, key);
+    return value ? value->text : NULL;
+}
+
+bool gpu_integer(const struct gpu *gpu, const char *key, int64_t *value)
+{
+    const char *text = gpu_text(gpu, key);
+    return text && parse_integer(text, value);
 }
 
 static char *read_file(const char *path, struct error *err)
@@ -168,28 +226,23 @@ static char *read_file(const char *path, struct error *err)
     return NULL;
 }
 
-static const struct built_in_gpu *find_built_in(const char *which)
+const struct built_in_gpu *gpu_built_in(const char *id)
 {
-    const struct built_in_gpu *known = built_in_gpus;
-    while (known->id && strcasecmp(known->id, which) != 0)
-        known++;
-    return known;
+    for (const struct built_in_gpu *known = built_in_gpus; known->id; known++)
+        if (!strcasecmp(known->id, id))
+            return known;
+    return NULL;
 }
 
-bool gpu_is_built_in(const char *which)
-{
-    return find_built_in(which)->id;
-}
-
-bool gpu_load(struct gpu *gpu, const char *which, struct error *err)
+bool gpu_load(struct gpu *gpu, const char *which, const char *settings, struct error *err)
 {
     *gpu = (struct gpu){0};
-    const struct built_in_gpu *known = find_built_in(which);
-    char *text = known->id ? strdup(known->text) : read_file(which, err);
-    if (!text)
-        return known->id && error_set(err, ERROR_NO_MEMORY, "the host is out of memory");
-    struct reader reader = {gpu, .file = which,
-                            .next = text + (strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3)};
+    const struct built_in_gpu *known = gpu_built_in(which);
+    char *text = known ? NULL : read_file(which, err);
+    if (!known && !text)
+        return false;
+    struct reader reader = {gpu, .which = which, .text = known ? known->text : text,
+                            .settings = settings};
     bool loaded = job_run(&gpu->arena, err, read_description, &reader);
     free(text);
     if (!loaded)

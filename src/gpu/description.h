@@ -4,10 +4,16 @@
 #include "base/map.h"
 #include "numerics/dot.h"
 
+struct rates {
+#define RATE(section, key, lowest, highest) double section##_##key;
+#include "gpu/rates.def"
+};
+
 struct gpu {
     struct arena arena;
     struct map values;
-    const char *id, *name; /* h100, NVIDIA H100 80GB HBM3 */
+    LIST(const char *) keys; /* "section.key", in the order of the built-in description */
+    const char *id, *name;   /* h100, NVIDIA H100 80GB HBM3 */
     uint64_t memory_bytes;
     int major, minor, sm_count, clock_khz;
     int max_block_threads, max_block[3], max_grid[3];
@@ -17,16 +23,18 @@ struct gpu {
     int stack_bytes, printf_bytes, heap_bytes;
     struct dot_rule half_rule, tf32_rule, wmma_tf32_rule, fp8_rule;
     int gpc_count, portable_cluster, largest_cluster;
+    struct rates rates;
 };
 
 #define DEFAULT_GPU "h100"
 
-/* `which` is the name of a built-in description, or a file. */
-bool gpu_load(struct gpu *gpu, const char *which, struct error *err);
-bool gpu_is_built_in(const char *which);
+/* `which` is the name of a built-in description, or a file. `settings` is NULL, or KEY=VALUE lines
+ * that override it; there a key may be given by its last part, if that is unique. */
+bool gpu_load(struct gpu *gpu, const char *which, const char *settings, struct error *err);
 void gpu_free(struct gpu *gpu);
 
-/* Looks up "section.key". */
+/* These look up "section.key". */
+const char *gpu_text(const struct gpu *gpu, const char *key);
 bool gpu_integer(const struct gpu *gpu, const char *key, int64_t *value);
 
 static inline unsigned gpu_architecture(const struct gpu *gpu)
@@ -39,3 +47,6 @@ struct built_in_gpu {
     const char *id, *text;
 };
 extern const struct built_in_gpu built_in_gpus[];
+
+/* NULL if there is none of that name. */
+const struct built_in_gpu *gpu_built_in(const char *id);

@@ -2,7 +2,21 @@
 
 #include <math.h>
 
-enum { SECTOR_BYTES = 32 };
+#define PART_ROW(name, field, label) {#name, field, label},
+#define NAMED_ROW(name, label) {#name, label},
+const struct part_info part_table[PART_COUNT + 1] = {PARTS(PART_ROW){"latency", NULL, "latency"}};
+const struct counter_info stall_table[STALL_COUNT] = {STALLS(NAMED_ROW)},
+                          limit_table[LIMIT_COUNT] = {LIMITS(NAMED_ROW)};
+
+static double ratio(double above, double below)
+{
+    return below > 0 ? above / below : NAN;
+}
+
+static double percent(double part, double whole)
+{
+    return whole > 0 ? 100 * part / whole : 0;
+}
 
 static double sum_of(const uint64_t *counters, struct counter_group group)
 {
@@ -10,6 +24,38 @@ static double sum_of(const uint64_t *counters, struct counter_group group)
     for (unsigned i = group.first; i <= group.last; i++)
         sum += (double)counters[i];
     return sum;
+}
+
+double warp_cycles_of(const double by_reason[STALL_COUNT])
+{
+    double sum = 0;
+    for (unsigned i = 0; i < STALL_COUNT; i++)
+        sum += by_reason[i];
+    return sum;
+}
+
+enum stall_reason main_stall(const double by_reason[STALL_COUNT])
+{
+    enum stall_reason most = STALL_not_selected;
+    for (unsigned i = most; i < STALL_COUNT; i++)
+        most = by_reason[i] > by_reason[most] ? i : most;
+    return by_reason[most] > 0 ? most : STALL_issuing;
+}
+
+/* A multiply-add is two operations, and an fp32 lane takes a pair of 16-bit numbers. */
+struct peaks peaks_of(const struct gpu *gpu)
+{
+    const struct rates *rates = &gpu->rates;
+    double partitions = (double)gpu->sm_count * gpu->sm_partitions;
+    double per_lane = 2 * partitions * 1e3 * gpu->clock_khz;
+    return (struct peaks){
+        .tensor = 2 * partitions * 1e6 * rates->clock_tensor_mhz * rates->tensor_fp16_rate,
+        .half = 2 * per_lane * rates->pipe_fma_lanes,
+        .fp32 = per_lane * rates->pipe_fma_lanes,
+        .fp64 = per_lane * rates->pipe_fp64_lanes,
+        .dram = 1e9 * rates->dram_bandwidth,
+        .reachable_dram = 1e9 * rates->dram_bandwidth * rates->dram_efficiency,
+    };
 }
 
 /* Every kernel computes addresses, so integers count only where there is nothing else. */
@@ -21,20 +67,114 @@ static enum counter main_unit(const uint64_t *counters)
     return counters[most] ? most : counters[COUNTER_int_ops] ? COUNTER_int_ops : COUNTER_COUNT;
 }
 
-struct verdict verdict_of(const uint64_t counters[COUNTER_COUNT])
+/* The first of the highest, which is then struck out. */
+static enum part take_highest(double use[PART_COUNT + 1], double *value)
 {
-    double tensor = sum_of(counters, tensor_counters);
-    uint64_t sectors = counters[COUNTER_global_load_sectors] +
-                       counters[COUNTER_global_store_sectors] +
-                       counters[COUNTER_global_atomic_sectors];
-    uint64_t bytes = sectors * SECTOR_BYTES + counters[COUNTER_tma_load_bytes] +
-                     counters[COUNTER_tma_store_bytes];
-    return (struct verdict){
-        .tensor_path = tensor > 0,
+    enum part highest = 0;
+    for (unsigned i = 1; i <= LIMITER_LATENCY; i++)
+        highest = use[i] > use[highest] ? i : highest;
+    *value = use[highest];
+    use[highest] = -1;
+    return highest;
+}
+
+/* The same rule is applied to a card's counters, so that the two can be compared. */
+static void find_limiter(struct verdict *v)
+{
+    double use[PART_COUNT + 1], second;
+    for (unsigned i = 0; i < PART_COUNT; i++)
+        use[i] = i <= PART_issue ? v->pct[i] : -1;
+    /* The fp32 pipe cannot outrun issue. With two thirds of the slots, it stands for them. */
+    if (use[PART_fp32] >= use[PART_issue] * 2 / 3) {
+        use[PART_fp32] = MAX(use[PART_fp32], use[PART_issue]);
+        use[PART_issue] = -1;
+    }
+    use[LIMITER_LATENCY] = 50 - 1e-9;
+    v->limiter = take_highest(use, &v->limiter_pct);
+    v->runner_up = take_highest(use, &second);
+    v->limiter_margin = v->limiter_pct - second;
+}
+
+static struct occupancy occupancy_of(const struct launch_record *record, const struct gpu *gpu)
+{
+    struct occupancy o = {.blocks = (uint64_t)record->grid[0] * record->grid[1] * record->grid[2],
+                          .threads =
+                              (uint64_t)record->block[0] * record->block[1] * record->block[2]};
+    for (unsigned i = 1; i < LIMIT_COUNT; i++)
+        o.limit = record->blocks_by[i] < record->blocks_by[o.limit] ? i : o.limit;
+    o.blocks_per_sm = record->blocks_by[o.limit];
+    double slots = (double)gpu->sm_threads / THREADS_PER_WARP;
+    o.theoretical_pct =
+        percent((double)(o.blocks_per_sm * divide_up(o.threads, THREADS_PER_WARP)), slots);
+    o.achieved_pct = percent(warp_cycles_of(record->times.warp_cycles),
+                             record->times.sm_active_cycles * gpu->sm_count * slots);
+    o.waves = ratio((double)o.blocks, (double)o.blocks_per_sm * gpu->sm_count);
+    return o;
+}
+
+/* The share of the time in which the SMs that the grid uses held no block. Beyond one wave that
+ * includes the tail, which is no fixed cost and cannot be told from it. */
+static double fixed_share(const struct times *times, const struct occupancy *o, int sm_count)
+{
+    double used = (double)MIN(o->blocks, (uint64_t)sm_count) / sm_count;
+    return times->cycles * used > 0 ? MAX(1 - times->sm_active_cycles / used / times->cycles, 0)
+                                    : 0;
+}
+
+static void place_on_roofline(struct verdict *v, const struct launch_record *record,
+                              const struct gpu *gpu)
+{
+    const uint64_t *counters = record->counters;
+    const struct times *times = &record->times;
+    struct peaks peaks = peaks_of(gpu);
+    double flops = v->tensor_ops + v->core_flops;
+    v->flops_per_second = v->seconds > 0 ? flops / v->seconds : 0;
+    v->tensor_peak =
+        v->tensor_path && times->tensor_peak_cycles > 0
+            ? v->tensor_ops / times->tensor_peak_cycles * 1e6 * gpu->rates.clock_tensor_mhz
+            : peaks.tensor;
+    v->tensor_peak_pct = percent(v->flops_per_second, v->tensor_peak);
+    v->fp32_peak_pct = percent(v->flops_per_second, peaks.fp32);
+
+    v->global_sectors =
+        (double)(counters[COUNTER_global_load_sectors] + counters[COUNTER_global_store_sectors] +
+                 counters[COUNTER_global_atomic_sectors]);
+    double bulk = (double)(counters[COUNTER_tma_load_bytes] + counters[COUNTER_tma_store_bytes]);
+    v->dram_bytes = times->dram_read_bytes + times->dram_write_bytes;
+    v->arithmetic_intensity = ratio(flops, v->global_sectors * SECTOR_BYTES + bulk);
+    v->dram_intensity = ratio(flops, v->dram_bytes);
+
+    bool is_half = v->main_unit == COUNTER_fp16_flops || v->main_unit == COUNTER_bf16_flops;
+    v->compute_roof = v->tensor_path                       ? v->tensor_peak
+                      : v->main_unit == COUNTER_fp64_flops ? peaks.fp64
+                      : is_half                            ? peaks.half
+                                                           : peaks.fp32;
+    v->ridge_intensity = v->compute_roof / peaks.reachable_dram;
+    v->roofline = fmin(v->compute_roof, v->dram_intensity * peaks.reachable_dram);
+}
+
+struct verdict verdict_of(const struct launch_record *record, const struct gpu *gpu)
+{
+    const uint64_t *counters = record->counters;
+    const struct times *times = &record->times;
+    struct verdict v = {
         .main_unit = main_unit(counters),
-        .active_threads_per_warp = (double)counters[COUNTER_thread_instructions] /
-                                   (double)MAX(counters[COUNTER_warp_instructions], 1),
-        .arithmetic_intensity =
-            bytes ? (tensor + sum_of(counters, flop_counters)) / (double)bytes : NAN,
+        .active_threads_per_warp = (double)counters[COUNTER_ptx_thread_instructions] /
+                                   (double)MAX(counters[COUNTER_ptx_instructions], 1),
+        .seconds = times->nanoseconds / 1e9,
+        .occupancy = occupancy_of(record, gpu),
+        .l1_hit_pct = percent(times->l1_hits, times->l1_sectors),
+        .l2_hit_pct = percent(times->l2_hits, times->l2_sectors),
+        .tensor_ops = sum_of(counters, tensor_counters),
+        .core_flops = sum_of(counters, flop_counters),
     };
+    v.tensor_path = v.tensor_ops > 0;
+    v.fixed_seconds = v.seconds * fixed_share(times, &v.occupancy, gpu->sm_count);
+    for (unsigned i = 0; i < PART_COUNT; i++)
+        v.pct[i] = percent(times->busy[i], times->cycles);
+    for (unsigned i = 0; i < STALL_COUNT; i++)
+        v.stall_pct[i] = percent(times->warp_cycles[i], warp_cycles_of(times->warp_cycles));
+    find_limiter(&v);
+    place_on_roofline(&v, record, gpu);
+    return v;
 }

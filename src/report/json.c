@@ -1,57 +1,202 @@
+/* The JSON report. Its lists are written item by item, since a program may launch millions. */
+#include "report/fields.h"
 #include "report/report.h"
 
-#include <jansson.h>
-#include <math.h>
 #include <stdlib.h>
 
-enum { FORMAT = 1, DUMP_FLAGS = JSON_ENCODE_ANY | JSON_REAL_PRECISION(6) };
+enum {
+    DUMP_FLAGS = JSON_ENCODE_ANY | JSON_REAL_PRECISION(14),
+    ITEMS_ON_PAGE = 2000, /* of launches, and again of transfers */
+};
 
-static json_t *launch_object(const struct launch_record *record, const char *kernel)
+struct writer {
+    FILE *out;
+    const struct report *report;
+    bool for_page, failed;
+    const char *separator;
+};
+
+/* In a page, a '<' in a name could end the script element or start a comment. */
+static int write_piece(const char *piece, size_t size, void *context)
 {
-    struct verdict verdict = verdict_of(record->counters);
-    json_t *launch = json_pack(
-        "{ss ss ss so sI sb sb ss? sf so}", "kernel", kernel, "grid", shape_text(record->grid).text,
-        "block", shape_text(record->block).text, "registers",
-        record->registers ? json_integer(record->registers) : json_null(), "shared_bytes",
-        (json_int_t)record->shared_bytes, "completed", record->completed != 0, "tensor_path",
-        verdict.tensor_path, "main_unit",
-        verdict.main_unit == COUNTER_COUNT ? NULL : counter_table[verdict.main_unit].name,
-        "active_threads_per_warp", verdict.active_threads_per_warp, "arithmetic_intensity",
-        isnan(verdict.arithmetic_intensity) ? json_null()
-                                            : json_real(verdict.arithmetic_intensity));
-    for (unsigned i = 0; launch && i < COUNTER_COUNT; i++) {
-        if (json_object_set_new(launch, counter_table[i].name,
-                                json_integer((json_int_t)record->counters[i]))) {
-            json_decref(launch);
-            return NULL;
-        }
+    struct writer *w = context;
+    for (const char *angle; w->for_page && (angle = memchr(piece, '<', size)); piece = angle + 1) {
+        fwrite(piece, 1, (size_t)(angle - piece), w->out);
+        fputs("\\u003c", w->out);
+        size -= (size_t)(angle + 1 - piece);
     }
-    return launch;
+    fwrite_unlocked(piece, 1, size, w->out);
+    return 0;
 }
 
-static bool dump(json_t *value, FILE *out)
+static void write_value(struct writer *w, json_t *value, size_t flags)
 {
-    bool written = value && json_dumpf(value, out, DUMP_FLAGS) == 0;
+    w->failed |= !value || json_dump_callback(value, write_piece, w, DUMP_FLAGS | flags);
     json_decref(value);
-    return written;
 }
 
-/* Launches are written one by one, since a program may make millions. */
-bool report_json(FILE *out, FILE *records, const char *gpu_id, struct error *err)
+static void begin_list(struct writer *w, const char *key)
 {
-    fprintf(out, "{\"format\": %d, \"gpu\": ", FORMAT);
-    bool written = dump(json_string(gpu_id), out);
-    fputs(", \"launches\": [", out);
-    struct launch_record record;
-    const char *separator = "\n";
-    for (char *kernel; written && records && (kernel = record_read(records, &record));
-         separator = ",\n") {
-        fputs(separator, out);
-        written = dump(launch_object(&record, kernel), out);
-        free(kernel);
+    fprintf(w->out, ",\n\"%s\": [", key);
+    w->separator = "\n";
+}
+
+static void write_item(struct writer *w, json_t *item)
+{
+    fputs(w->separator, w->out);
+    w->separator = ",\n";
+    write_value(w, item, 0);
+}
+
+static json_t *settings_array(const char *settings)
+{
+    json_t *array = json_array();
+    for (const char *next = settings; next && *next; next += *next == '\n') {
+        size_t length = strcspn(next, "\n");
+        char *line = strndup(next, length);
+        push(&array, line ? printable(line) : NULL);
+        free(line);
+        next += length;
     }
-    fputs("\n]}\n", out);
-    return written ||
-           error_set(err, ERROR_BAD_INPUT,
-                     "cannot write the JSON report: a name is not UTF-8, or space has run out");
+    return array;
+}
+
+static json_t *peaks_object(const struct gpu *gpu)
+{
+    struct peaks peaks = peaks_of(gpu);
+    return json_pack("{so so so so so so}", "tensor_flops_per_second", significant(peaks.tensor),
+                     "half_flops_per_second", significant(peaks.half), "fp32_flops_per_second",
+                     significant(peaks.fp32), "fp64_flops_per_second", significant(peaks.fp64),
+                     "dram_bytes_per_second", significant(peaks.dram),
+                     "reachable_dram_bytes_per_second", significant(peaks.reachable_dram));
+}
+
+static json_t *totals_object(const struct sums *sums)
+{
+    json_t *totals = json_pack("{sI so sI so}", "launches", (json_int_t)sums->launches, "kernel_us",
+                               microseconds(sums->kernel_nanoseconds), "transfers",
+                               (json_int_t)sums->transfer_count, "transfer_us",
+                               microseconds(sums->transfer_nanoseconds));
+    for (unsigned i = 0; i < TRANSFER_KINDS; i++) {
+        const struct transfer_sum *sum = &sums->transfers[i];
+        put(&totals, transfer_table[i].name,
+            json_pack("{sI sI so}", "count", (json_int_t)sum->count, "bytes",
+                      (json_int_t)sum->bytes, "duration_us", microseconds(sum->nanoseconds)));
+    }
+    return totals;
+}
+
+static json_t *label_object(const struct counter_info *table, size_t count)
+{
+    json_t *labels = json_object();
+    for (size_t i = 0; i < count; i++)
+        put(&labels, table[i].name, json_string(table[i].label));
+    return labels;
+}
+
+/* So that the page need not list these again. */
+static json_t *labels_object(void)
+{
+    json_t *parts = json_object();
+    for (unsigned i = 0; i <= LIMITER_LATENCY; i++)
+        put(&parts, part_table[i].name,
+            json_pack("{ss? ss}", "field", part_table[i].field, "label", part_table[i].label));
+    return json_pack("{so so so so so}", "parts", parts, "stalls",
+                     label_object(stall_table, STALL_COUNT), "limits",
+                     label_object(limit_table, LIMIT_COUNT), "transfers",
+                     label_object(transfer_table, TRANSFER_KINDS), "counters",
+                     label_object(counter_table, COUNTER_COUNT));
+}
+
+static json_t *head_object(const struct report *report, bool for_page)
+{
+    const struct gpu *gpu = report->sums.gpu;
+    struct advice_list advice;
+    advise_on_program(&advice, &report->sums);
+    json_t *head = json_pack("{si}", "format", REPORT_FORMAT);
+    put(&head, "gpu", printable(gpu->id));
+    put(&head, "gpu_name", printable(gpu->name));
+    put(&head, "gpu_file", printable(report->gpu_file));
+    put(&head, "settings", settings_array(report->settings));
+    put(&head, "kernel_filter", printable(report->kernels));
+    put(&head, "launch_filter", printable(report->launch_range));
+    put(&head, "cold", json_boolean(report->cold));
+    put(&head, "estimated", json_boolean(report->sums.estimated));
+    put(&head, "peaks", peaks_object(gpu));
+    put(&head, "totals", totals_object(&report->sums));
+    put(&head, "verdicts", advice_array(&advice));
+    if (for_page) {
+        put(&head, "sm_partitions", json_integer(gpu->sm_partitions));
+        put(&head, "labels", labels_object());
+    }
+    return head;
+}
+
+static json_t *transfer_object(const struct transfer_record *transfer)
+{
+    return json_pack("{ss sI sb so so}", "kind",
+                     transfer_table[transfer->kind % TRANSFER_KINDS].name, "bytes",
+                     (json_int_t)transfer->bytes, "pageable", transfer->pageable != 0, "start_us",
+                     microseconds(transfer->start_nanoseconds), "duration_us",
+                     microseconds(transfer->nanoseconds));
+}
+
+static json_t *entry_object(const struct writer *w, const struct entry *entry)
+{
+    const struct sums *sums = &w->report->sums;
+    if (entry->is_transfer)
+        return transfer_object(&entry->transfer);
+    const struct kernel_sum *kernel = sum_of_launch(sums, entry);
+    if (!kernel)
+        return NULL;
+    if (!w->for_page)
+        return launch_object(kernel->name, &entry->launch, sums->gpu);
+    return json_pack("{si so so}", "kernel_index", (int)kernel->number - 1, "start_us",
+                     microseconds(entry->launch.start_nanoseconds), "duration_us",
+                     microseconds(entry->launch.times.nanoseconds));
+}
+
+/* Only as many as were summed: a process left in the background may still be adding more. */
+static void write_entries(struct writer *w, const char *key, bool transfers, uint64_t count)
+{
+    begin_list(w, key);
+    count = w->for_page ? MIN(count, ITEMS_ON_PAGE) : count;
+    if (count)
+        rewind(w->report->entries);
+    while (count && !w->failed && !ferror(w->out)) {
+        struct entry *entry = entry_read(w->report->entries);
+        w->failed = !entry;
+        if (entry && (bool)entry->is_transfer == transfers) {
+            write_item(w, entry_object(w, entry));
+            count--;
+        }
+        free(entry);
+    }
+    fputs("\n]", w->out);
+}
+
+static bool write_report(FILE *out, const struct report *report, bool for_page, struct error *err)
+{
+    const struct sums *sums = &report->sums;
+    struct writer w = {out, report, .for_page = for_page};
+    fputc('{', out);
+    write_value(&w, head_object(report, for_page), JSON_EMBED);
+    begin_list(&w, "kernels");
+    EACH_ITEM(kernel, sums->kernels)
+        write_item(&w, kernel_object(*kernel, sums->gpu, for_page));
+    fputs("\n]", out);
+    write_entries(&w, "launches", false, sums->launches);
+    write_entries(&w, "transfers", true, sums->transfer_count);
+    fputs("}\n", out);
+    return !w.failed || error_set(err, ERROR_NO_MEMORY, "the host has too little memory to report");
+}
+
+bool report_json(FILE *out, const struct report *report, struct error *err)
+{
+    return write_report(out, report, false, err);
+}
+
+bool report_page_data(FILE *out, const struct report *report, struct error *err)
+{
+    return write_report(out, report, true, err);
 }

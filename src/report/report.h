@@ -1,22 +1,25 @@
-/* Reports on a file of launch records (profile/record.h), which is NULL if nothing was launched. */
+/* The reports on a profile. docs/profile.md describes them. */
 #pragma once
 
-#include "profile/verdict.h"
+#include "profile/sums.h"
 
-/* Kernels side by side, each with the sum of its launches. */
-bool report_text(FILE *out, FILE *records, const char *gpu_name, struct error *err);
+enum { REPORT_FORMAT = 1 };
 
-/* Every launch; see docs/profile.md. */
-bool report_json(FILE *out, FILE *records, const char *gpu_id, struct error *err);
-
-/* 32x8x1 */
-struct shape_text {
-    char text[36];
+struct report {
+    struct sums sums;
+    FILE *entries; /* what was summed (profile/record.h); NULL if there were none */
+    /* What the user asked for. The texts are NULL if not given. */
+    const char *gpu_file, *settings, *kernels, *launch_range;
+    bool cold;
 };
 
-static inline struct shape_text shape_text(const uint32_t shape[3])
-{
-    struct shape_text result;
-    snprintf(result.text, sizeof result.text, "%ux%ux%u", shape[0], shape[1], shape[2]);
-    return result;
-}
+/* The longest kernels, each with the sum of its launches; or all, with their exact counts. */
+void report_text(FILE *out, const struct report *report, bool in_full);
+void report_counts(FILE *out, const struct sums *sums);
+
+bool report_json(FILE *out, const struct report *report, struct error *err);
+bool report_html(FILE *out, const struct report *report, struct error *err);
+
+/* The JSON for a page: fit to stand in a script element, with timelines and source, and with only
+ * the times of only the first launches and transfers. */
+bool report_page_data(FILE *out, const struct report *report, struct error *err);

@@ -1,170 +1,290 @@
-#include "base/map.h"
+/* The report for a terminal: the verdict first, then the figures behind it. */
+#include "profile/advice.h"
+#include "profile/words.h"
 #include "report/report.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
-enum { COLUMNS = 3, LABEL_WIDTH = 34, CELL_WIDTH = 20 };
+enum { WIDTH = 100, VALUE_COLUMN = 16, DETAILED_KERNELS = 5, LISTED_KERNELS = 20, HOT_LINES = 3 };
 
-struct kernel_sum {
-    const char *name;
-    unsigned number;
-    uint64_t launches, cut_short;
-    bool grid_varies, block_varies;
-    struct launch_record record;
-    struct verdict verdict;
+/* A kernel with less of the time than this gets only its row in the program's table. */
+static const double DETAILED_PCT = 1;
+
+/* Builds up one paragraph. */
+struct paragraph {
+    char text[1024];
 };
 
-struct table {
-    FILE *out, *records;
-    const char *gpu_name;
-    char *read_name; /* so that it is freed even if the job fails */
-    LIST(struct kernel_sum *) kernels;
-    struct kernel_sum **first, **end; /* those now being printed */
-};
-
-static void add_launch(struct kernel_sum *sum, const struct launch_record *record)
+PRINTF_LIKE(2, 3) static void say(struct paragraph *p, const char *format, ...)
 {
-    if (!sum->launches++) {
-        sum->record = *record;
-    } else {
-        sum->grid_varies |= memcmp(sum->record.grid, record->grid, sizeof record->grid) != 0;
-        sum->block_varies |= memcmp(sum->record.block, record->block, sizeof record->block) != 0;
-        for (unsigned i = 0; i < COUNTER_COUNT; i++)
-            sum->record.counters[i] += record->counters[i];
-    }
-    sum->cut_short += !record->completed;
-    sum->verdict = verdict_of(sum->record.counters);
-}
-
-static void sum_by_kernel(struct job *job, struct table *t)
-{
-    struct map by_name = {0};
-    struct launch_record record;
-    while (t->records && (t->read_name = record_read(t->records, &record))) {
-        size_t length = strlen(t->read_name);
-        void **slot = map_slot(job, &by_name, t->read_name, length);
-        if (!*slot) {
-            struct kernel_sum *sum = *slot = NEW(job, struct kernel_sum, 1);
-            sum->name = job_string(job, t->read_name, length);
-            sum->number = t->kernels.count + 1;
-            APPEND(job, t->kernels, sum);
-        }
-        add_launch(*slot, &record);
-        free(t->read_name);
-        t->read_name = NULL;
-    }
-}
-
-struct cell {
-    char text[48];
-};
-
-PRINTF_LIKE(1, 2) static struct cell cell(const char *format, ...)
-{
-    struct cell result;
+    size_t used = strlen(p->text);
     va_list args;
     va_start(args, format);
-    vsnprintf(result.text, sizeof result.text, format, args);
+    vsnprintf(p->text + used, sizeof p->text - used, format, args);
     va_end(args);
-    return result;
 }
 
-/* 1,234,567 */
-static struct cell grouped(uint64_t count)
+/* Later lines are indented as far as the lead is long. */
+static void print_wrapped(FILE *out, const char *lead, const char *text)
 {
-    return count < 1000 ? cell("%" PRIu64, count)
-                        : cell("%s,%03u", grouped(count / 1000).text, (unsigned)(count % 1000));
-}
-
-/* One line, with an expression on `k` for each kernel's cell. */
-#define ROW(t, label, ...)                                                                         \
-    do {                                                                                           \
-        fprintf((t)->out, "%-*s", LABEL_WIDTH, label);                                             \
-        for (struct kernel_sum **each = (t)->first, *k; each < (t)->end && (k = *each); each++)    \
-            fprintf((t)->out, " %*s", CELL_WIDTH, (__VA_ARGS__).text);                             \
-        fputc('\n', (t)->out);                                                                     \
-    } while (0)
-
-static void print_group(struct table *t, const char *title, struct counter_group group)
-{
-    for (unsigned i = group.first; i <= group.last; i++) {
-        bool used = false;
-        for (struct kernel_sum **k = t->first; k < t->end; k++)
-            used |=
-                (*k)->record.counters[i] != 0 || (i == COUNTER_shared_bank_conflicts &&
-                                                  (*k)->record.counters[COUNTER_shared_wavefronts]);
-        if (!used)
-            continue;
-        if (title)
-            fprintf(t->out, "%s\n", title);
-        title = NULL;
-        ROW(t, cell("  %s", counter_table[i].label).text, grouped(k->record.counters[i]));
+    size_t room = WIDTH - strlen(lead);
+    for (const char *first = lead; *text; first = "") {
+        size_t length = strlen(text);
+        if (length > room) {
+            const char *space = memrchr(text, ' ', room + 1);
+            length = space && space > text ? (size_t)(space - text) : strcspn(text + 1, " ") + 1;
+        }
+        fprintf(out, "%-*s%.*s\n", (int)strlen(lead), first, (int)length, text);
+        text += length + (text[length] == ' ');
     }
 }
 
-static void print_verdict(FILE *out, const struct kernel_sum *k)
+static void print_row(FILE *out, const char *label, const struct paragraph *p)
 {
-    fprintf(out, "[%u] %s\n    ", k->number, k->name);
-    if (k->verdict.main_unit == COUNTER_COUNT)
-        fputs("does no arithmetic", out);
+    print_wrapped(out, words("    %-*s", VALUE_COLUMN - 4, label).text, p->text);
+}
+
+static void print_advice(FILE *out, const struct advice_list *list)
+{
+    for (unsigned i = 0; i < list->count; i++)
+        print_wrapped(out, "  * ", list->items[i].text);
+}
+
+/* The highest value not yet taken, or -1 if the rest are below `least`. */
+static int take_next(const double *values, unsigned count, uint32_t *taken, double least)
+{
+    int best = -1;
+    for (unsigned i = 0; i < count; i++)
+        if (!(*taken >> i & 1) && values[i] >= least && (best < 0 || values[i] > values[best]))
+            best = (int)i;
+    *taken |= best < 0 ? 0 : 1U << best;
+    return best;
+}
+
+static void print_units(FILE *out, const struct verdict *v)
+{
+    struct paragraph p = {0};
+    uint32_t taken = 0;
+    for (int i; (i = take_next(v->pct, PART_COUNT, &taken, 0.5)) >= 0;)
+        say(&p, "%s%s %.0f%%", *p.text ? ", " : "", part_table[i].label, fmax(v->pct[i], 1));
+    if (!taken)
+        say(&p, "every unit is under 0.5%%");
+    print_row(out, "Busy", &p);
+}
+
+static void print_stalls(FILE *out, const struct verdict *v)
+{
+    struct paragraph p = {0};
+    uint32_t taken = 0;
+    for (int i;
+         count_ones(taken) < 3 && (i = take_next(v->stall_pct, STALL_COUNT, &taken, 5)) >= 0;)
+        say(&p, "%s%.0f%% %s", *p.text ? "; " : "", v->stall_pct[i], stall_table[i].label);
+    print_row(out, "Warps", &p);
+}
+
+static void print_arithmetic(FILE *out, const struct verdict *v)
+{
+    if (v->flops_per_second <= 0)
+        return;
+    struct paragraph speed = {0}, roof = {0};
+    say(&speed, "%s: %s of the tensor peak, %s of the FP32 peak",
+        scaled_words(v->flops_per_second, "FLOP/s").text, percent_words(v->tensor_peak_pct).text,
+        percent_words(v->fp32_peak_pct).text);
+    print_row(out, "Arithmetic", &speed);
+    if (isnan(v->dram_intensity))
+        say(&roof, "no traffic to GPU RAM");
     else
-        fprintf(out, "computes mostly on the %s", counter_table[k->verdict.main_unit].label);
-    fprintf(out, "; %s the tensor path\n", k->verdict.tensor_path ? "reaches" : "does not reach");
+        say(&roof, "%s FLOP per byte of GPU RAM, %s the ridge at %s",
+            number_words(v->dram_intensity).text,
+            v->dram_intensity < v->ridge_intensity ? "below" : "above",
+            number_words(v->ridge_intensity).text);
+    say(&roof, ": the roof is %s", scaled_words(v->roofline, "FLOP/s").text);
+    print_row(out, "Roofline", &roof);
+}
+
+static void print_memory(FILE *out, const struct times *times, const struct verdict *v)
+{
+    struct paragraph p = {0};
+    if (times->l1_sectors > 0)
+        say(&p, "%.0f%% hits in L1, ", v->l1_hit_pct);
+    if (times->l2_sectors > 0)
+        say(&p, "%.0f%% hits in L2; GPU RAM reads %s and writes %s", v->l2_hit_pct,
+            scaled_words(times->dram_read_bytes, "B").text,
+            scaled_words(times->dram_write_bytes, "B").text);
+    print_row(out, "Memory", &p);
+}
+
+static void print_occupancy(FILE *out, const struct occupancy *o)
+{
+    struct paragraph p = {0};
+    say(&p, "%s achieved of %s possible: %s per SM, set by %s", percent_words(o->achieved_pct).text,
+        percent_words(o->theoretical_pct).text, plural_words(o->blocks_per_sm, "block").text,
+        limit_table[o->limit].label);
+    print_row(out, "Occupancy", &p);
+}
+
+static struct words place_of(const struct line_sum *line)
+{
+    if (!line->source)
+        return words("PTX line %u", line->line);
+    const char *slash = strrchr(line->source->path, '/');
+    return words("%.32s:%u", slash ? slash + 1 : line->source->path, line->line);
+}
+
+static void print_hot_lines(FILE *out, const struct kernel_sum *k)
+{
+    unsigned count = 0;
+    int place_width = 0;
+    for (; count < MIN(k->lines.count, HOT_LINES) && k->lines.items[count]->pct >= 2; count++)
+        place_width = MAX(place_width, (int)strlen(place_of(k->lines.items[count]).text));
+    for (unsigned i = 0; i < count; i++) {
+        const struct line_sum *line = k->lines.items[i];
+        const char *text = line->source ? source_line(line->source, line->line) : line->mnemonic;
+        struct paragraph p = {0};
+        say(&p, "    %-*s%3.0f%%  %-*s", VALUE_COLUMN - 4, i ? "" : "Hot lines", line->pct,
+            text ? place_width + 2 : 0, place_of(line).text);
+        say(&p, "%s", text ? text + strspn(text, " ") : "");
+        if (strlen(p.text) > WIDTH)
+            memcpy(p.text + WIDTH - 3, "...", 4);
+        fprintf(out, "%s\n", make_printable(p.text));
+    }
+}
+
+static void print_kernel(FILE *out, const struct kernel_sum *k, const struct gpu *gpu)
+{
+    const struct launch_record *record = &k->record;
+    const struct verdict *v = &k->verdict;
+    struct paragraph p = {0};
+    fprintf(out, "\n[%u] %s\n", k->number, k->name);
+    say(&p, "%s in %s", time_words(record->times.nanoseconds).text,
+        plural_words(k->launches, "launch").text);
+    if (k->launches > 1)
+        say(&p, " (%s each)", time_words(record->times.nanoseconds / (double)k->launches).text);
+    say(&p, "; %sgrid %s, block %s; limiter: %s",
+        k->grid_varies || k->block_varies ? "the longest has " : "", shape_words(record->grid).text,
+        shape_words(record->block).text, part_table[v->limiter].name);
     if (k->cut_short)
-        fprintf(out,
-                "    a fault cut %" PRIu64 " of its launches short, so its counts are partial\n",
-                k->cut_short);
+        say(&p, ". A fault cut %s short, so these figures are partial",
+            plural_words(k->cut_short, "launch").text);
+    if (record->simulated_share < 0.995)
+        say(&p, "; %s simulated, the rest scaled",
+            percent_words(100 * record->simulated_share).text);
+    print_wrapped(out, "    ", p.text);
+    struct advice_list advice;
+    advise_on_kernel(&advice, record, v, gpu);
+    print_advice(out, &advice);
+    fputc('\n', out);
+    print_units(out, v);
+    print_arithmetic(out, v);
+    print_memory(out, &record->times, v);
+    print_occupancy(out, &v->occupancy);
+    print_stalls(out, v);
+    print_hot_lines(out, k);
 }
 
-static void print_columns(struct table *t)
+static void print_share(FILE *out, const struct sums *sums, double nanoseconds, const char *what)
 {
-    fputc('\n', t->out);
-    for (struct kernel_sum **k = t->first; k < t->end; k++)
-        print_verdict(t->out, *k);
-    fputc('\n', t->out);
-    ROW(t, "",
-        cell("[%u] %.*s", k->number,
-             (int)MIN(strcspn(k->name + (strncmp(k->name, "void ", 5) ? 0 : 5), "(<"),
-                      CELL_WIDTH - 5),
-             k->name + (strncmp(k->name, "void ", 5) ? 0 : 5)));
-    ROW(t, "Launches", grouped(k->launches));
-    ROW(t, "Grid", cell("%s", k->grid_varies ? "varies" : shape_text(k->record.grid).text));
-    ROW(t, "Block", cell("%s", k->block_varies ? "varies" : shape_text(k->record.block).text));
-    ROW(t, "Tensor path", cell("%s", k->verdict.tensor_path ? "yes" : "no"));
-    print_group(t, "Warp instructions", instruction_counters);
-    print_group(t, "Operations", operation_counters);
-    print_group(t, "Memory", memory_counters);
-    ROW(t, "Active lanes per warp", cell("%.1f", k->verdict.active_threads_per_warp));
-    ROW(t, "Arithmetic intensity, ops per byte",
-        isnan(k->verdict.arithmetic_intensity) ? cell("-")
-                                               : cell("%.2f", k->verdict.arithmetic_intensity));
+    double total = sums->kernel_nanoseconds + sums->transfer_nanoseconds;
+    fprintf(out, "    %9s %6s  %s\n", time_words(nanoseconds).text,
+            percent_words(total > 0 ? 100 * nanoseconds / total : 0).text, what);
 }
 
-static void print_report(struct job *job, void *context)
+static void print_program(FILE *out, const struct sums *sums, unsigned listed)
 {
-    struct table *t = context;
-    sum_by_kernel(job, t);
-    if (!t->kernels.count) {
-        fputs("softgpu profile: the program launched no kernel\n", t->out);
+    fprintf(out, "\nWhole program: %s in kernels, %s in transfers\n",
+            time_words(sums->kernel_nanoseconds).text, time_words(sums->transfer_nanoseconds).text);
+    double rest = 0;
+    EACH_ITEM(each, sums->kernels) {
+        const struct kernel_sum *k = *each;
+        struct paragraph p = {0};
+        say(&p, "[%u] %s: %s, limiter %s", k->number, short_name(k->name, 40).text,
+            plural_words(k->launches, "launch").text, part_table[k->verdict.limiter].name);
+        if (k->number <= listed)
+            print_share(out, sums, k->record.times.nanoseconds, p.text);
+        else
+            rest += k->record.times.nanoseconds;
+    }
+    if (sums->kernels.count > listed)
+        print_share(out, sums, rest,
+                    plural_words(sums->kernels.count - listed, "more kernel").text);
+    for (unsigned i = 0; i < TRANSFER_KINDS; i++) {
+        const struct transfer_sum *sum = &sums->transfers[i];
+        if (sum->count)
+            print_share(out, sums, sum->nanoseconds,
+                        words("%s: %s in %s", transfer_table[i].label,
+                              scaled_words((double)sum->bytes, "B").text,
+                              plural_words(sum->count, "transfer").text)
+                            .text);
+    }
+    struct advice_list advice;
+    advise_on_program(&advice, sums);
+    print_advice(out, &advice);
+}
+
+static void print_heading(FILE *out, const struct report *report)
+{
+    struct paragraph p = {0};
+    say(&p, "softgpu profile: predicted times for %s", report->sums.gpu->name);
+    if (report->gpu_file)
+        say(&p, " as in %s", report->gpu_file);
+    if (report->settings)
+        say(&p, " with %s", report->settings);
+    if (report->cold)
+        say(&p, ", from cold caches");
+    if (report->kernels || report->launch_range)
+        say(&p, ", of the chosen launches only");
+    for (char *c = p.text; (c = strchr(c, '\n'));)
+        *c = ' ';
+    fputc('\n', out);
+    print_wrapped(out, "", make_printable(p.text));
+}
+
+static void print_notes(FILE *out, const struct sums *sums, unsigned detailed)
+{
+    bool is_rough = false, lacks_lines = false;
+    EACH_ITEM(k, sums->kernels) {
+        is_rough |= (*k)->record.code_source == CODE_FROM_PTX;
+        lacks_lines |=
+            (*k)->number <= detailed && (*k)->lines.count && !(*k)->lines.items[0]->source;
+    }
+    if (is_rough || lacks_lines || detailed < sums->kernels.count)
+        fputc('\n', out);
+    if (is_rough)
+        print_wrapped(
+            out, "Note: ",
+            "these times are rougher than usual. They come from the PTX, not from machine "
+            "code, because ptxas or nvdisasm was not found or failed. Try 'pip install "
+            "nvidia-cuda-nvdisasm'.");
+    if (lacks_lines)
+        print_wrapped(out, "Note: ", "compile with -lineinfo to see hot lines of your own source.");
+    if (detailed < sums->kernels.count)
+        print_wrapped(out, "Note: ", "--counts shows every kernel in full; --kernel chooses some.");
+}
+
+void report_text(FILE *out, const struct report *report, bool in_full)
+{
+    static const char invalid[] =
+        "\nWARNING: --estimate left blocks out, so THE PROGRAM'S RESULTS ARE INVALID.\n";
+    const struct sums *sums = &report->sums;
+    if (!sums->kernels.count) {
+        fprintf(out, "softgpu profile: the program launched no kernel%s\n",
+                report->kernels || report->launch_range ? " that --kernel and --launch choose"
+                                                        : "");
         return;
     }
-    fprintf(t->out, "\nsoftgpu profile on %s: exact counts of the executed PTX, not times\n",
-            t->gpu_name);
-    for (uint32_t i = 0; i < t->kernels.count; i += COLUMNS) {
-        t->first = t->kernels.items + i;
-        t->end = t->kernels.items + MIN(i + COLUMNS, t->kernels.count);
-        print_columns(t);
+    print_heading(out, report);
+    unsigned detailed = 0;
+    EACH_ITEM(k, sums->kernels) {
+        bool matters = (*k)->pct >= DETAILED_PCT || sums->kernels.count <= DETAILED_KERNELS;
+        if (in_full || (detailed < DETAILED_KERNELS && (matters || !detailed))) {
+            print_kernel(out, *k, sums->gpu);
+            detailed++;
+        }
     }
-}
-
-bool report_text(FILE *out, FILE *records, const char *gpu_name, struct error *err)
-{
-    struct arena arena = {0};
-    struct table table = {out, records, gpu_name, .read_name = NULL};
-    bool printed = job_run(&arena, err, print_report, &table);
-    free(table.read_name);
-    arena_free(&arena);
-    return printed;
+    if (in_full)
+        report_counts(out, sums);
+    print_program(out, sums, in_full ? sums->kernels.count : LISTED_KERNELS);
+    print_notes(out, sums, detailed);
+    if (sums->estimated)
+        fputs(invalid, out);
 }

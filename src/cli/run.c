@@ -1,0 +1,125 @@
+/* softgpu run and profile: starts a program with our libraries in it, and reports when it has
+ * ended. */
+#include "base/session.h"
+#include "cli/cli.h"
+#include "gpu/description.h"
+#include "report/output.h"
+#include "report/report.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct path {
+    char text[PATH_MAX + 16];
+};
+
+static struct path path_in(const char *folder, const char *name)
+{
+    struct path path;
+    snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
+    return path;
+}
+
+static bool make_session_folder(char folder[PATH_MAX], struct error *err)
+{
+    const char *places[] = {getenv("TMPDIR"), "/tmp"};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        struct path pattern =
+            path_in(places[i] && *places[i] ? places[i] : "/tmp", "softgpu-XXXXXX");
+        if (mkdtemp(pattern.text) && realpath(pattern.text, folder))
+            return true;
+    }
+    return error_set(err, ERROR_BAD_INPUT, "cannot make a temporary folder: %s", strerror(errno));
+}
+
+static void remove_session_folder(const char *folder)
+{
+    static const char *const names[] = {SESSION_REFUSED, SESSION_LAUNCHES, SESSION_LIBRARIES};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        unlink(path_in(folder, names[i]).text);
+    rmdir(folder);
+}
+
+static bool write_file(const char *path,
+                       bool (*write)(FILE *, const struct report *, struct error *),
+                       const struct report *report, struct error *err)
+{
+    struct output output;
+    return !path || (output_open(&output, path, err) &&
+                     output_close(&output, write(output.file, report, err), err));
+}
+
+static bool write_profile(const struct options *options, const struct gpu *gpu, const char *folder,
+                          struct error *err)
+{
+    signal(SIGPIPE, SIG_IGN); /* a closed standard error must not cost the files */
+    struct report report = {
+        .entries = fopen(path_in(folder, SESSION_LAUNCHES).text, "rbe"),
+        .gpu_file = gpu_built_in(options->gpu) ? NULL : options->gpu,
+        .settings = options->settings,
+        .kernels = options->kernels,
+        .launch_range = options->launch_range,
+        .cold = options->cold,
+    };
+    bool written = sums_read(&report.sums, report.entries, gpu, err);
+    if (written) {
+        written &= write_file(options->json, report_json, &report, err);
+        written &= write_file(options->html, report_html, &report, err);
+        report_text(stderr, &report, options->counts);
+    }
+    sums_free(&report.sums);
+    if (report.entries)
+        fclose(report.entries);
+    return written;
+}
+
+/* A report that cannot be written should fail before the run, not after it. */
+static bool can_write(const char *path, struct error *err)
+{
+    struct output output;
+    if (path && !output_is_stream(path)) {
+        if (!output_open(&output, path, err))
+            return false;
+        output_close(&output, false, err);
+    }
+    return true;
+}
+
+static int run_session(const struct options *options, const struct gpu *gpu, const char *folder,
+                       struct error *err)
+{
+    if (!prepare_environment(options, folder, err))
+        return STATUS_REFUSED;
+    bool started;
+    int status = run_program(options->operands, &started);
+    bool reported =
+        !started || options->command != COMMAND_PROFILE || write_profile(options, gpu, folder, err);
+    if (status || !reported)
+        return status ? status : STATUS_REFUSED;
+    if (access(path_in(folder, SESSION_REFUSED).text, F_OK))
+        return 0;
+    notice("the program exited with 0, but part of it did not run (see above); exiting with %d",
+           STATUS_REFUSED);
+    return STATUS_REFUSED;
+}
+
+int command_run(const struct options *options, struct error *err)
+{
+    struct gpu gpu;
+    char folder[PATH_MAX];
+    int status;
+    if (!gpu_load(&gpu, options->gpu, options->settings, err) || !can_write(options->json, err) ||
+        !can_write(options->html, err)) {
+        status = STATUS_USAGE;
+    } else if (!make_session_folder(folder, err)) {
+        status = STATUS_REFUSED;
+    } else {
+        status = run_session(options, &gpu, folder, err);
+        remove_session_folder(folder);
+    }
+    gpu_free(&gpu);
+    return status;
+}

@@ -1,0 +1,61 @@
+/* A program's entries, added up by kernel. The memory does not grow with the number of launches. */
+#pragma once
+
+#include "profile/source.h"
+#include "profile/verdict.h"
+
+struct line_sum {
+    const struct source *source; /* NULL for a line of PTX */
+    const char *mnemonic;        /* and only then is there one */
+    uint32_t line;
+    double instructions, warp_cycles[STALL_COUNT];
+    double pct; /* of the cycles of all the kernel's lines */
+};
+
+struct kernel_sum {
+    const char *name; /* printable */
+    unsigned number;  /* from 1, longest first */
+    uint64_t launches, cut_short;
+    bool grid_varies, block_varies;
+    /* Counters and times are sums. The shapes and resources are the longest launch's. */
+    struct launch_record record;
+    struct verdict verdict;
+    double pct; /* of all kernels' time */
+
+    LIST(struct line_sum *) lines; /* hottest first */
+    double *sm_issue_cycles;       /* for each SM of the GPU */
+    uint8_t *timeline;             /* of the longest launch that has one */
+    uint32_t timeline_rows;
+    double timeline_cycles;
+
+    /* For adding up. */
+    struct map by_line;
+    double longest_nanoseconds, simulated_instructions;
+    uint32_t timeline_room;
+};
+
+enum { TRANSFER_KINDS = TRANSFER_FILL + 1 };
+extern const struct counter_info transfer_table[TRANSFER_KINDS];
+
+struct transfer_sum {
+    uint64_t count, bytes;
+    double nanoseconds, pageable_nanoseconds;
+};
+
+struct sums {
+    struct arena arena;
+    const struct gpu *gpu;
+    LIST(struct kernel_sum *) kernels; /* longest first */
+    struct transfer_sum transfers[TRANSFER_KINDS];
+    uint64_t launches, transfer_count;
+    double kernel_nanoseconds, transfer_nanoseconds;
+    bool estimated;
+    struct map by_name, sources;
+};
+
+/* Reads a file of entries to its end; NULL is an empty one. Free the sums whatever the result. */
+bool sums_read(struct sums *sums, FILE *entries, const struct gpu *gpu, struct error *err);
+void sums_free(struct sums *sums);
+
+/* The sum that a launch went into; NULL if it was written after they were read. */
+const struct kernel_sum *sum_of_launch(const struct sums *sums, const struct entry *entry);
