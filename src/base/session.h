@@ -6,7 +6,16 @@
 #define SESSION_GPU "SOFTGPU_GPU"
 #define SESSION_THREADS "SOFTGPU_THREADS"
 #define SESSION_SIMD "SOFTGPU_SIMD"
-#define SESSION_TOOL "SOFTGPU_TOOL" /* run or profile */
+#define SESSION_TOOL "SOFTGPU_TOOL"        /* run or profile */
+#define SESSION_TOOLS "SOFTGPU_CUDA_TOOLS" /* the only folder to search for ptxas and nvdisasm */
+#define SESSION_SETTINGS "SOFTGPU_SET"     /* KEY=VALUE lines that change the GPU's description */
+
+/* For profile. The first three are on if they are set at all. */
+#define SESSION_COLD "SOFTGPU_COLD"
+#define SESSION_ESTIMATE "SOFTGPU_ESTIMATE"
+#define SESSION_TIMELINE "SOFTGPU_TIMELINE"
+#define SESSION_KERNELS "SOFTGPU_KERNELS" /* see profile/filter.h */
+#define SESSION_LAUNCH_RANGE "SOFTGPU_LAUNCHES"
 
 /* In the folder. */
 #define SESSION_REFUSED "refused"   /* exists if any process was refused something */

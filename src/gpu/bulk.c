@@ -192,6 +192,8 @@ static uint64_t in_block(uint64_t address, unsigned rank)
 
 bool bulk_start(const struct bulk *bulk)
 {
+    if (bulk->warp->observer)
+        bulk->warp->observer->bulk(bulk->warp->observer, bulk);
     if (!has(bulk->op->insn, MOD_multicast))
         return add(bulk, false);
     struct bulk each = *bulk;

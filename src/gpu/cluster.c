@@ -134,7 +134,7 @@ static struct warp *create_warp(struct block *block, uint32_t index, uint8_t *co
     w->block = block;
     w->index = index;
     w->memory = &grid->device->memory;
-    w->observer = grid->device->observer;
+    w->observer = grid->notes ? grid->device->observer : NULL;
     fill_rows(row_at(w, SLOT_STACK), 1, program->routines.items[0].frame_bytes);
     EACH_ITEM(value, program->specials)
         EACH_LANE(lane, special_table[value->index].lifetime == PER_THREAD ? ALL_LANES : 0)

@@ -93,9 +93,15 @@ static double key_likeness(const char *key, const char *valid)
 
 void layer_reject_key(const struct layer *known, const struct value *value)
 {
+    /* People write "sm_count", where the attributes spell it out. */
+    char meant[LONGEST_LINE];
+    const char *name = last_part(value->key);
+    bool is_short = !strncmp(name, "sm_", 3);
+    snprintf(meant, sizeof meant, "%s%s", is_short ? "multiprocessor" : "",
+             is_short ? name + 2 : value->key);
     const char *nearest = value->file ? BASE_KEY : known->values.items[0]->key;
     EACH_ITEM(valid, known->values)
-        if (key_likeness(value->key, (*valid)->key) > key_likeness(value->key, nearest))
+        if (key_likeness(meant, (*valid)->key) > key_likeness(meant, nearest))
             nearest = (*valid)->key;
     value_reject(known->job, value, "there is no key '%s'; the nearest is %s", value->key, nearest);
 }

@@ -9,7 +9,8 @@ bool device_init(struct device *device, const struct device_options *options, st
 {
     *device = (struct device){
         .services.lock = PTHREAD_MUTEX_INITIALIZER,
-        .scheduler = &plain_scheduler,
+        .scheduler = options->scheduler ? options->scheduler : &plain_scheduler,
+        .skips_products = options->skips_products,
         .observer = options->observer,
         .report_fault = options->report_fault,
         .thread_limit = options->observer  ? 1
@@ -22,7 +23,7 @@ bool device_init(struct device *device, const struct device_options *options, st
         .work_finished = PTHREAD_COND_INITIALIZER,
     };
     if (!(device->engine = engine_choose(options->engine, err)) ||
-        !gpu_load(&device->gpu, options->gpu, err))
+        !gpu_load(&device->gpu, options->gpu, options->settings, err))
         return false;
     device->services.heap_bytes = (uint64_t)device->gpu.heap_bytes;
     if (memory_init(&device->memory, device->gpu.memory_bytes, err))
@@ -49,6 +50,8 @@ void device_reset(struct device *device)
 
 uint64_t device_cycles(struct device *device)
 {
+    if (device->clock_is_set)
+        return device->observed_cycles;
     if (device->observer)
         return atomic_fetch_add(&device->observed_cycles, CYCLES_PER_OBSERVED_READ) +
                CYCLES_PER_OBSERVED_READ;

@@ -17,6 +17,9 @@ struct device_options {
     unsigned threads;   /* 0 for one on each processor */
     struct observer *observer;
     void (*report_fault)(const struct error *); /* called on one of the device's threads */
+    const char *settings;                       /* see gpu_load */
+    struct scheduler *scheduler;                /* NULL for the plain one */
+    bool skips_products;                        /* tensor cores compute nothing */
 };
 
 struct device {
@@ -24,11 +27,13 @@ struct device {
     struct memory memory;
     struct services services;
     const struct engine *engine;
-    const struct scheduler *scheduler;
+    struct scheduler *scheduler;
     struct observer *observer;
     void (*report_fault)(const struct error *);
     struct texture *textures; /* MAX_TEXTURES of them, by handle; NULL until one is made */
     unsigned thread_limit;
+    bool skips_products;
+    bool clock_is_set; /* a scheduler keeps observed_cycles right, so reading must not move it */
     _Atomic uint64_t function_count, observed_cycles;
     uint64_t epoch; /* when its clocks read zero */
 
@@ -53,5 +58,6 @@ void device_destroy(struct device *device);
 /* Waits for all work, frees all memory and forgets the fault. */
 void device_reset(struct device *device);
 
-/* The SM clock. Unobserved, it follows the host's; observed, it counts the times it is read. */
+/* The SM clock. Unobserved, it follows the host's; observed, it is the scheduler's, or else counts
+ * the times it is read. */
 uint64_t device_cycles(struct device *device);

@@ -50,6 +50,12 @@ static const struct op *run_guarded(struct warp *w, const struct op *op)
     return next;
 }
 
+static const struct op *skip(struct warp *w, const struct op *op)
+{
+    (void)w;
+    return op + 1;
+}
+
 static uint32_t negation_mask(const struct value *value)
 {
     if (!value->negated)
@@ -60,7 +66,7 @@ static uint32_t negation_mask(const struct value *value)
 }
 
 struct op *engine_bind(const struct engine *engine, struct job *job, const struct program *program,
-                       bool observed)
+                       bool observed, bool skips_products)
 {
     struct op *ops = NEW(job, struct op, program->code.count);
     for (uint32_t i = 0; i < program->code.count; i++) {
@@ -80,6 +86,8 @@ struct op *engine_bind(const struct engine *engine, struct job *job, const struc
         if (!op->run)
             job_fail(job, ERROR_UNSUPPORTED, in->module->name, in->line,
                      "%s: no unit executes this instruction", in->mnemonic);
+        if (skips_products && op_table[in->op].unit == UNIT_TENSOR)
+            op->run = skip;
         op->body = op->run;
         if (in->guard.kind)
             op->run = run_guarded;

@@ -19,7 +19,7 @@ struct engine {
 const struct engine *engine_choose(const char *name, struct error *err);
 
 struct op *engine_bind(const struct engine *engine, struct job *job, const struct program *program,
-                       bool observed);
+                       bool observed, bool skips_products);
 
 void bind_portable(struct op *op, struct binding how);
 void bind_avx2(struct op *op, struct binding how);

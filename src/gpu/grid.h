@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gpu/module.h"
+#include "gpu/occupancy.h"
 
 #include <stdatomic.h>
 
@@ -77,6 +78,7 @@ struct cluster {
     unsigned polls; /* what its warps have waited on (enum poll), since the scheduler last looked */
     bool progressed; /* some warp ended, or an mbarrier completed a phase */
     struct idleness idle;
+    void *notes; /* the scheduler's */
     uint32_t block_count;
     struct block blocks[];
 };
@@ -100,13 +102,3 @@ void cluster_arrive(struct warp *w);
 void warpgroup_commit(struct warp *w);
 void warpgroup_wait(struct warp *w, uint32_t newest);
 void block_warp_exited(struct warp *w);
-
-/* Blocks of a kernel that one SM holds at once. */
-unsigned blocks_per_sm(const struct gpu *gpu, const struct kernel *kernel, uint32_t threads,
-                       uint64_t dynamic_shared_bytes);
-
-/* The largest block that a kernel's registers and launch bounds allow. */
-unsigned largest_block(const struct gpu *gpu, const struct kernel *kernel);
-
-/* Clusters that the card holds at once. A cluster lies within one GPC. */
-unsigned resident_clusters(const struct gpu *gpu, const struct launch *launch);

@@ -107,8 +107,11 @@ void module_unload(struct module *module)
         EACH_ITEM(symbol, (*ptx)->symbols)
             if (is_variable(*symbol) && (*symbol)->address)
                 memory_free(&module->device->memory, (*symbol)->address);
-    for (struct kernel *kernel = module->kernels; kernel; kernel = kernel->next)
+    for (struct kernel *kernel = module->kernels; kernel; kernel = kernel->next) {
+        if (kernel->notes)
+            kernel->forget_notes(kernel->notes);
         arena_free(&kernel->arena);
+    }
     arena_free(&module->arena);
     free(module);
 }
@@ -137,7 +140,8 @@ static void bind_kernel(struct job *job, void *context)
         job_fail(job, ERROR_BAD_PTX, symbol->module->name, symbol->line,
                  "%s uses more shared memory than a block has", symbol->name);
 
-    kernel->ops = engine_bind(device->engine, job, program, device->observer);
+    kernel->ops =
+        engine_bind(device->engine, job, program, device->observer, device->skips_products);
     kernel->name = p->name ? job_string(job, p->name, strlen(p->name)) : symbol->name;
     /* A guess must not forbid a launch that the card allows. */
     kernel->registers = CLAMP(program->live_words, FEWEST_REGISTERS, GUESSED_REGISTERS);

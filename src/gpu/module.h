@@ -17,6 +17,9 @@ struct kernel {
     uint32_t max_dynamic_shared_bytes;
     uint32_t cluster[3]; /* the size that it requires, or 0 */
     int preferred_carveout, cluster_policy, allows_large_cluster;
+    uint64_t launches;
+    void *notes; /* a tool's */
+    void (*forget_notes)(void *notes);
     struct kernel *next;
 };
 

@@ -5,6 +5,7 @@
 
 #include "gpu/warp.h"
 
+struct bulk;
 struct grid;
 
 enum direction { READS = 1, WRITES = 2, UPDATES = READS | WRITES };
@@ -25,6 +26,15 @@ struct range {
     enum direction direction;
 };
 
+/* A warp's step at a barrier, or a lane's at an mbarrier. */
+struct sync {
+    const struct insn *insn;
+    uint32_t object; /* the barrier's number, or the mbarrier's shared address, with its rank */
+    uint32_t count;  /* warps expected (0 for all), arrivals, or the parity that is waited for */
+    int32_t bytes;   /* added to what an mbarrier expects */
+    bool failed;     /* of a wait: the phase is not complete */
+};
+
 static inline enum space address_space(uint64_t address)
 {
     uint64_t window = address & ~(uint64_t)UINT32_MAX;
@@ -35,7 +45,7 @@ static inline enum space address_space(uint64_t address)
 }
 
 struct observer {
-    /* May set grid->notes. */
+    /* Only a grid whose notes this sets is observed further. */
     void (*grid_begins)(struct observer *, struct grid *);
     /* Before it executes. w->active are the lanes that issue it, `lanes` those whose guard holds.
      */
@@ -45,5 +55,14 @@ struct observer {
     void (*access)(struct observer *, const struct warp *, const struct access *);
     void (*range)(struct observer *, const struct warp *, const struct insn *,
                   const struct range *);
+    void (*sync)(struct observer *, const struct warp *, const struct sync *);
+    /* When it is issued. Its ranges are seen later, when it takes effect. */
+    void (*bulk)(struct observer *, const struct bulk *);
     void (*grid_ends)(struct observer *, struct grid *, bool completed);
 };
+
+static inline void observe_sync(const struct warp *w, struct sync sync)
+{
+    if (UNLIKELY(w->observer))
+        w->observer->sync(w->observer, w, &sync);
+}

@@ -1,11 +1,9 @@
-/* How many blocks fit on an SM. */
 #include "gpu/grid.h"
 
 /* Registers are handed out by warp, within one partition of the SM. */
-static unsigned warps_by_registers(const struct gpu *gpu, const struct kernel *kernel)
+static unsigned warps_by_registers(const struct gpu *gpu, uint32_t registers)
 {
-    uint64_t per_warp =
-        round_up((uint64_t)kernel->registers * WARP_SIZE, (uint64_t)gpu->register_granule);
+    uint64_t per_warp = round_up((uint64_t)registers * WARP_SIZE, (uint64_t)gpu->register_granule);
     return (unsigned)((uint64_t)(gpu->sm_registers / gpu->sm_partitions) / per_warp) *
            (unsigned)gpu->sm_partitions;
 }
@@ -14,10 +12,29 @@ unsigned largest_block(const struct gpu *gpu, const struct kernel *kernel)
 {
     const struct ptx_function *function = kernel->symbol->function;
     uint64_t threads = MIN((uint64_t)gpu->max_block_threads,
-                           (uint64_t)warps_by_registers(gpu, kernel) * WARP_SIZE);
+                           (uint64_t)warps_by_registers(gpu, kernel->registers) * WARP_SIZE);
     const uint32_t *bound =
         function->required_threads[0] ? function->required_threads : function->max_threads;
     return (unsigned)(bound[0] ? MIN(threads, volume(bound)) : threads);
+}
+
+uint64_t shared_footprint(const struct gpu *gpu, uint64_t shared_bytes)
+{
+    return round_up(RESERVED_SHARED_BYTES + shared_bytes, (uint64_t)gpu->shared_granule);
+}
+
+unsigned blocks_by_limit(const struct gpu *gpu, struct block_needs needs,
+                         uint32_t blocks[LIMIT_COUNT])
+{
+    uint32_t warps = (uint32_t)divide_up(needs.threads, WARP_SIZE), least = UINT32_MAX;
+    blocks[LIMIT_warps] = (uint32_t)gpu->sm_threads / WARP_SIZE / warps;
+    blocks[LIMIT_registers] = warps_by_registers(gpu, needs.registers) / warps;
+    blocks[LIMIT_shared_memory] =
+        (uint32_t)((uint64_t)gpu->sm_shared_bytes / shared_footprint(gpu, needs.shared_bytes));
+    blocks[LIMIT_blocks] = (uint32_t)gpu->sm_blocks;
+    for (unsigned i = 0; i < LIMIT_COUNT; i++)
+        least = MIN(least, blocks[i]);
+    return least;
 }
 
 unsigned blocks_per_sm(const struct gpu *gpu, const struct kernel *kernel, uint32_t threads,
@@ -26,17 +43,16 @@ unsigned blocks_per_sm(const struct gpu *gpu, const struct kernel *kernel, uint3
     if (!threads || threads > (uint32_t)gpu->max_block_threads ||
         dynamic_shared_bytes > kernel->max_dynamic_shared_bytes)
         return 0;
-    uint64_t shared =
-        round_up(RESERVED_SHARED_BYTES + kernel->program->shared_bytes + dynamic_shared_bytes,
-                 (uint64_t)gpu->shared_granule);
-    uint64_t warps = MIN((unsigned)gpu->sm_threads / WARP_SIZE, warps_by_registers(gpu, kernel));
-    uint64_t blocks =
-        MIN(warps / divide_up(threads, WARP_SIZE), (uint64_t)gpu->sm_shared_bytes / shared);
-    return (unsigned)MIN(blocks, (uint64_t)gpu->sm_blocks);
+    struct block_needs needs = {threads, kernel->registers,
+                                kernel->program->shared_bytes + dynamic_shared_bytes};
+    return blocks_by_limit(gpu, needs, (uint32_t[LIMIT_COUNT]){0});
 }
 
-/* We spread pairs of SMs evenly over the GPCs. Which ones are fused off differs from card to card.
- */
+unsigned gpc_of_sm(const struct gpu *gpu, unsigned sm)
+{
+    return sm / 2 % (unsigned)gpu->gpc_count;
+}
+
 unsigned resident_clusters(const struct gpu *gpu, const struct launch *launch)
 {
     unsigned per_sm = blocks_per_sm(gpu, launch->kernel, (uint32_t)volume(launch->block),

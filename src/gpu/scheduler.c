@@ -79,7 +79,7 @@ static enum cluster_state judge_idle_turn(struct cluster *cluster, bool all_at_m
     return cluster->error->kind ? CLUSTER_FAILED : idle->repeats ? CLUSTER_STUCK : CLUSTER_POLLING;
 }
 
-static enum cluster_state advance_in_order(const struct scheduler *self, struct cluster *cluster)
+static enum cluster_state advance_in_order(struct scheduler *self, struct cluster *cluster)
 {
     (void)self;
     bool ran = false, all_at_mbarriers = true;
@@ -111,4 +111,4 @@ static enum cluster_state advance_in_order(const struct scheduler *self, struct 
     return CLUSTER_RUNNING;
 }
 
-const struct scheduler plain_scheduler = {advance_in_order};
+struct scheduler plain_scheduler = {advance_in_order, NULL};

@@ -11,10 +11,21 @@ enum cluster_state {
     CLUSTER_FAILED, /* see cluster->error */
 };
 
+/* What a host thread lends to a scheduler that leads a grid. */
+struct crew {
+    uint8_t *constants;
+    struct error *error;
+    /* Takes over a cluster that has started and not ended. */
+    void (*adopt)(struct crew *, struct cluster *);
+};
+
 struct scheduler {
     /* Gives a cluster one turn, of bounded length. */
-    enum cluster_state (*advance)(const struct scheduler *, struct cluster *);
+    enum cluster_state (*advance)(struct scheduler *, struct cluster *);
+    /* May be NULL. Starts a new grid's clusters and runs them for as long as it likes; the rest
+     * is then done turn by turn. A fault goes to crew->error. */
+    void (*lead)(struct scheduler *, struct grid *, struct crew *);
 };
 
 /* Runs each ready warp in turn until it must wait. */
-extern const struct scheduler plain_scheduler;
+extern struct scheduler plain_scheduler;

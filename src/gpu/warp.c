@@ -20,6 +20,15 @@ void warp_start(struct warp *w, const struct op *entry, uint32_t lanes)
     w->active = w->alive = lanes;
     w->status = WARP_READY;
     w->depth = w->split_count = w->cluster_phase = w->wgmma_groups = 0;
+    w->fuel = FULL_TANK;
+}
+
+ALWAYS_INLINE const struct op *run_observed(struct warp *w, const struct op *op)
+{
+    const struct insn *in = op->insn;
+    if (!(op_table[in->op].traits & IMPLIED))
+        w->observer->instruction(w->observer, w, in, guarded_lanes(w, in));
+    return op->run(w, op);
 }
 
 void warp_run(struct warp *w)
@@ -29,18 +38,21 @@ void warp_run(struct warp *w)
     w->polled_on = 0;
     w->polled_at = NULL;
     const struct op *op = w->pc;
-    if (!w->observer) {
+    if (w->observer) {
         while (op)
-            op = op->run(w, op);
-        return;
+            op = run_observed(w, op);
     }
-    for (; op; op = op->run(w, op)) {
-        const struct insn *in = op->insn;
-        if (!(op_table[in->op].traits & IMPLIED))
-            w->observer->instruction(w->observer, w, in,
-                                     in->guard.kind ? w->active & read_predicate(w, &in->guard)
-                                                    : w->active);
-    }
+    while (op)
+        op = op->run(w, op);
+}
+
+void warp_run_until(struct warp *w, bool (*pauses)(struct warp *, const struct insn *))
+{
+    const struct op *op = w->pc;
+    while (op && !pauses(w, op->insn))
+        op = run_observed(w, op);
+    if (op)
+        w->pc = op;
 }
 
 static void add_split(struct warp *w, struct split split)

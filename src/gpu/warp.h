@@ -71,6 +71,7 @@ struct warp {
     struct block *block;
     struct memory *memory;
     struct observer *observer;
+    void *notes; /* the scheduler's */
     enum warp_status status;
     uint32_t alive;
     uint32_t depth; /* rows of `calls` that the running group uses */
@@ -102,6 +103,12 @@ static inline uint32_t *row_at(const struct warp *w, int32_t slot)
 static inline uint32_t read_predicate(const struct warp *w, const struct value *value)
 {
     return *row_at(w, value->slot) ^ (value->negated ? ALL_LANES : 0);
+}
+
+/* The active lanes whose guard holds. */
+static inline uint32_t guarded_lanes(const struct warp *w, const struct insn *in)
+{
+    return in->guard.kind ? w->active & read_predicate(w, &in->guard) : w->active;
 }
 
 static inline void write_predicate(struct warp *w, int32_t slot, uint32_t bits)
@@ -137,6 +144,10 @@ void warp_start(struct warp *w, const struct op *entry, uint32_t lanes);
 
 /* Runs a ready warp until it must wait, has used its fuel, or ends. */
 void warp_run(struct warp *w);
+
+/* The same for an observed warp, but it also stops before an instruction that `pauses` holds
+ * back. It keeps its fuel, so that many short runs add up to a turn. */
+void warp_run_until(struct warp *w, bool (*pauses)(struct warp *, const struct insn *));
 
 /* For handlers. These return what the handler should. */
 

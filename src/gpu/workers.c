@@ -75,9 +75,9 @@ static bool claim(const struct worker *self, struct share *share)
     return share->next_claimed < share->end_claimed;
 }
 
-static bool start_cluster(struct worker *self, struct share *share, double crowding)
+/* Makes room for one more of a share's clusters. */
+static bool prepare(struct worker *self, struct share *share)
 {
-    const struct grid *grid = &share->task->grid;
     if (self->count == self->capacity) {
         struct resident *larger =
             realloc(self->residents, (2 * self->capacity + 1) * sizeof *larger);
@@ -86,10 +86,17 @@ static bool start_cluster(struct worker *self, struct share *share, double crowd
         self->residents = larger;
         self->capacity = 2 * self->capacity + 1;
     }
-    if (!share->constants && !(share->constants = grid_make_constants(grid)))
-        return run_out_of_memory(self);
+    return share->constants || (share->constants = grid_make_constants(&share->task->grid)) ||
+           run_out_of_memory(self);
+}
+
+static bool start_cluster(struct worker *self, struct share *share, double crowding)
+{
+    if (!prepare(self, share))
+        return false;
     struct cluster *cluster =
-        share->spare ? share->spare : cluster_create(grid, share->constants, &self->error);
+        share->spare ? share->spare
+                     : cluster_create(&share->task->grid, share->constants, &self->error);
     if (!cluster)
         return run_out_of_memory(self);
     share->spare = NULL;
@@ -97,6 +104,42 @@ static bool start_cluster(struct worker *self, struct share *share, double crowd
     cluster_start(cluster, share->next_claimed++);
     self->residents[self->count++] = (struct resident){cluster, share, crowding};
     return true;
+}
+
+struct loan {
+    struct crew crew;
+    struct worker *worker;
+    struct share *share;
+};
+
+static void adopt(struct crew *crew, struct cluster *cluster)
+{
+    struct loan *loan = (struct loan *)crew;
+    struct worker *self = loan->worker;
+    if (!prepare(self, loan->share)) {
+        cluster_destroy(cluster);
+        return;
+    }
+    double crowding = 1.0 / (double)cluster->grid->capacity;
+    pthread_mutex_lock(&self->device->lock);
+    self->device->crowding += crowding;
+    pthread_mutex_unlock(&self->device->lock);
+    loan->share->resident++;
+    self->residents[self->count++] = (struct resident){cluster, loan->share, crowding};
+}
+
+/* Called with the lock, which it gives up meanwhile. */
+static void let_scheduler_lead(struct worker *self, struct share *share)
+{
+    struct device *device = self->device;
+    pthread_mutex_unlock(&device->lock);
+    if (prepare(self, share)) {
+        struct loan loan = {{share->constants, &self->error, adopt}, self, share};
+        device->scheduler->lead(device->scheduler, &share->task->grid, &loan.crew);
+        if (self->error.kind)
+            raise_fault(device, &self->error);
+    }
+    pthread_mutex_lock(&device->lock);
 }
 
 static void end_cluster(struct worker *self, struct resident resident)
@@ -120,7 +163,7 @@ static void leave_task(struct device *device, struct task *task)
         task->grid.next_cluster = task->grid.cluster_count;
     if (--task->threads || has_unclaimed(&task->grid))
         return;
-    if (device->observer && task->grid.notes)
+    if (task->grid.notes)
         device->observer->grid_ends(device->observer, &task->grid, !device->fault);
     task_finish(device, task);
 }
@@ -161,7 +204,8 @@ static void join_task(struct worker *self, struct task *task)
         run_work(device, task);
         return;
     }
-    if (!task->begun && device->observer && !device->fault)
+    bool begins = !task->begun && !device->fault;
+    if (begins && device->observer)
         device->observer->grid_begins(device->observer, &task->grid);
     task->begun = true;
     task->threads++;
@@ -175,6 +219,8 @@ static void join_task(struct worker *self, struct task *task)
     while (*last)
         last = &(*last)->next;
     *last = share;
+    if (begins && device->scheduler->lead)
+        let_scheduler_lead(self, share);
 }
 
 static bool has_joined(const struct worker *self, const struct task *task)

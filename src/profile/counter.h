@@ -1,21 +1,22 @@
-/* The observer that fills launch records with exact counts. */
+/* The exact counts of a launch: what its PTX did, by unit. */
 #pragma once
 
 #include "gpu/observer.h"
 #include "profile/record.h"
 
-struct counting_observer {
-    struct observer observer;
-    /* `record` is NULL if memory was too short to count. */
-    void (*deliver)(const struct launch_record *record, const char *kernel);
+/* Of one instruction. */
+struct executions {
+    uint64_t warps, issued_lanes, lanes;
 };
 
-struct counting_observer counting_observer(void (*deliver)(const struct launch_record *,
-                                                           const char *));
+static inline void add_execution(struct executions *executions, uint32_t active, uint32_t lanes)
+{
+    unsigned issued = active == ALL_LANES ? WARP_SIZE : count_ones(active);
+    executions->warps++;
+    executions->issued_lanes += issued;
+    executions->lanes += lanes == active ? issued : count_ones(lanes);
+}
 
-/* The passes that shared memory needs for some lanes of an access, and how many of them are owed
- * to bank conflicts. */
-unsigned shared_wavefronts(const struct access *access, uint32_t lanes, unsigned *conflicts);
-
-/* The distinct 32-byte sectors that some lanes of an access touch. */
-unsigned sectors_touched(const struct access *access, uint32_t lanes);
+void count_executions(uint64_t *counters, const struct insn *in, const struct executions *n);
+void count_access(uint64_t *counters, const struct access *access);
+void count_range(uint64_t *counters, const struct insn *in, const struct range *range);

@@ -1,7 +1,8 @@
 /* What a profile knows about one launch. Every report is written from this record. */
 #pragma once
 
-#include "base/error.h"
+#include "gpu/occupancy.h"
+#include "timing/times.h"
 
 #include <stdio.h>
 
@@ -54,8 +55,8 @@
     X(local_bytes, "local memory, bytes") \
     X(constant_bytes, "constant loads, bytes")
 #define COUNTERS(X) \
-    X(warp_instructions, "") \
-    X(thread_instructions, "") \
+    X(ptx_instructions, "") \
+    X(ptx_thread_instructions, "") \
     INSTRUCTION_COUNTERS(X) \
     OPERATION_COUNTERS(X) \
     MEMORY_COUNTERS(X)
@@ -78,18 +79,51 @@ extern const struct counter_group instruction_counters, tensor_counters, flop_co
     operation_counters, memory_counters;
 
 struct launch_record {
-    uint32_t grid[3], block[3];
-    uint32_t registers; /* 0 if the binary does not say */
+    uint32_t grid[3], block[3], cluster[3]; /* `cluster` is 0 unless the launch has one */
+    uint32_t registers;                     /* 0 if unknown */
     uint32_t shared_bytes;
     uint32_t completed; /* 0 if a fault cut it short */
-    uint32_t name_size;
+    uint32_t estimated; /* 1 if --estimate left work out: counts are scaled, results invalid */
+    uint32_t code_source;
+    uint32_t blocks_by[LIMIT_COUNT]; /* that an SM could hold, were that the only limit */
+    double simulated_share;          /* of its instructions, cycle by cycle; the rest is scaled */
+    double start_nanoseconds;        /* on its process's predicted clock */
     uint64_t counters[COUNTER_COUNT];
+    struct times times;
 };
 
-/* Records pass from the programs to the command through one file, each with its kernel's name
- * behind it. Appending is one write, so processes can share the file and a crash loses nothing. */
-bool record_append(const char *path, struct launch_record record, const char *kernel,
-                   struct error *err);
+/* One line of the user's source. Without line information it is a line of the PTX. */
+struct line_record {
+    uint32_t is_ptx;
+    uint32_t name; /* in the profile's `texts`: the file, or for PTX the instruction's mnemonic */
+    uint32_t line;
+    float instructions;
+    float warp_cycles[STALL_COUNT];
+};
 
-/* The next record's kernel name, to be freed; NULL at the end. */
-char *record_read(FILE *file, struct launch_record *record);
+struct transfer_record {
+    uint32_t kind, pageable;
+    uint64_t bytes;
+    double start_nanoseconds, nanoseconds;
+};
+
+/* One entry of a profile: a transfer, or a launch with its parts of varying size. */
+struct entry {
+    uint32_t is_transfer;
+    struct transfer_record transfer;
+    struct launch_record launch;
+    uint32_t text_size, line_count, sm_count, timeline_rows;
+    double timeline_cycles; /* that the timeline covers, from the first block's start */
+
+    const char *texts; /* each ends with a NUL; the first is the kernel's name */
+    const struct line_record *lines;
+    const float *sm_issue_shares; /* of the launch's issue slots that each SM filled, 0 to 1 */
+    const uint8_t *timeline;      /* only for a kernel's first launches, and only on request */
+};
+
+/* Entries pass from the programs to the command through one file. Appending is one write, so
+ * processes can share the file and a crash loses nothing. */
+bool entry_append(const char *path, const struct entry *entry, struct error *err);
+
+/* The next entry, to be freed with all its parts by one free(); NULL at the end. */
+struct entry *entry_read(FILE *file);

@@ -193,7 +193,8 @@ struct ptx_module *ptx_parse(struct job *job, const char *name, const char *text
         job_fail(job, ERROR_BAD_PTX, name, 1, "the text is larger than the limit of %d MiB",
                  PTX_MAX_BYTES >> 20);
     struct ptx_module *module = NEW(job, struct ptx_module, 1);
-    *module = (struct ptx_module){.name = name, .end = text + size, .optimisation = OPTIMISE_FULLY};
+    *module = (struct ptx_module){
+        .name = name, .text = text, .end = text + size, .optimisation = OPTIMISE_FULLY};
     struct lexer lx;
     lexer_start(&lx, job, name, text, module->end, 1);
     parse_header(&lx, module);

@@ -62,8 +62,8 @@ struct ptx_function {
 enum optimisation { OPTIMISE_NOTHING, OPTIMISE_WITHOUT_FUSING, OPTIMISE_FULLY };
 
 struct ptx_module {
-    const char *name;               /* for messages */
-    const char *end;                /* of the text */
+    const char *name; /* for messages */
+    const char *text, *end;
     unsigned version;               /* 90 for 9.0 */
     unsigned target;                /* 90 for sm_90 */
     char target_suffix;             /* 'a', 'f' or 0 */

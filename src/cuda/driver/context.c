@@ -1,7 +1,7 @@
 /* Contexts. They all share the one device's memory and streams; when the last goes, it is reset. */
 #include "cuda/driver/streams.h"
 
-enum { MAX_STACK = 64, LIMIT_COUNT = CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1 };
+enum { MAX_STACK = 64, KNOWN_LIMITS = CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1 };
 
 struct CUctx_st {
     struct handle handle;
@@ -16,13 +16,13 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned primary_users, other_contexts;
 static unsigned long long last_id = 1;
 static _Atomic uint64_t generation = 1;
-static _Atomic size_t limits[LIMIT_COUNT];
+static _Atomic size_t limits[KNOWN_LIMITS];
 static _Atomic CUfunc_cache cache_preference;
 
 static _Thread_local CUcontext stack[MAX_STACK];
 static _Thread_local unsigned depth;
 
-static const char *const limit_keys[LIMIT_COUNT] = {
+static const char *const limit_keys[KNOWN_LIMITS] = {
     [CU_LIMIT_STACK_SIZE] = "limits.stack_size",
     [CU_LIMIT_PRINTF_FIFO_SIZE] = "limits.printf_fifo_size",
     [CU_LIMIT_MALLOC_HEAP_SIZE] = "limits.malloc_heap_size",
@@ -33,7 +33,7 @@ static const char *const limit_keys[LIMIT_COUNT] = {
 
 void reset_limits(void)
 {
-    for (size_t i = 0; i < LIMIT_COUNT; i++) {
+    for (size_t i = 0; i < KNOWN_LIMITS; i++) {
         int64_t value = 0;
         limits[i] = limit_keys[i] && gpu_integer(&the_device.gpu, limit_keys[i], &value)
                         ? (size_t)value
@@ -226,8 +226,8 @@ static CUresult check_limit(CUlimit limit)
 {
     TRY(check_context());
     REQUIRE(limit < CU_LIMIT_MAX);
-    return (size_t)limit < LIMIT_COUNT && limit_keys[limit] ? CUDA_SUCCESS
-                                                            : CUDA_ERROR_UNSUPPORTED_LIMIT;
+    return (size_t)limit < KNOWN_LIMITS && limit_keys[limit] ? CUDA_SUCCESS
+                                                             : CUDA_ERROR_UNSUPPORTED_LIMIT;
 }
 
 CUresult cuCtxGetLimit(size_t *value, CUlimit limit)

@@ -4,6 +4,7 @@
  * host does a copy that touches its pageable memory itself, after waiting for the stream, except
  * that a small asynchronous upload is staged at once. */
 #include "cuda/driver/streams.h"
+#include "profile/profiler.h"
 
 #include <stdlib.h>
 
@@ -15,7 +16,7 @@ struct side {
     bool must_be_device;
     /* Found by locate(). */
     uint8_t *host;
-    bool pageable, host_visible;
+    bool pageable, host_visible, on_host;
 };
 
 struct box {
@@ -33,6 +34,8 @@ static CUresult locate(const struct box *box, struct side *side, bool is_written
     REQUIRE(span <= PTRDIFF_MAX && side->pitch >= (box->height > 1 ? box->width : 0));
     side->pageable = !memory_find(memory, side->address, &found);
     side->host_visible = !memory_is_device_address(memory, side->address);
+    side->on_host =
+        side->pageable || found.kind == MEMORY_PINNED || found.kind == MEMORY_REGISTERED;
     if (side->pageable) {
         REQUIRE(side->address && !side->must_be_device && !memory_is_ours(memory, side->address));
         side->host = pointer_of(side->address);
@@ -59,12 +62,11 @@ static void fill_row(uint8_t *row, const struct box *box)
         memcpy(row + at, &box->pattern, 4);
 }
 
-static void move_box(void *context, enum error_kind fault)
+static void copy_rows(const struct box *box)
 {
-    const struct box *box = context;
     const uint8_t *from =
         box->from.host ? box->from.host : (const uint8_t *)(box + 1); /* if staged */
-    for (size_t z = 0; z < box->depth && !fault; z++) {
+    for (size_t z = 0; z < box->depth; z++) {
         for (size_t y = 0; y < box->height; y++) {
             uint8_t *row = box->to.host + z * box->to.slice + y * box->to.pitch;
             if (box->pattern_size)
@@ -75,6 +77,23 @@ static void move_box(void *context, enum error_kind fault)
     }
 }
 
+static void move_box(void *context, enum error_kind fault)
+{
+    const struct box *box = context;
+    if (fault)
+        return;
+    copy_rows(box);
+    bool is_the_hosts = box->to.on_host && (box->from.on_host || box->pattern_size);
+    if (the_profiler && !is_the_hosts)
+        profiler_transfer(the_profiler,
+                          box->pattern_size   ? TRANSFER_FILL
+                          : box->to.on_host   ? TRANSFER_TO_HOST
+                          : box->from.on_host ? TRANSFER_TO_DEVICE
+                                              : TRANSFER_ON_DEVICE,
+                          box->to.pageable || box->from.pageable, box->to.address,
+                          box->width * box->height * box->depth);
+}
+
 static CUresult stage(struct stream *stream, const struct box *box)
 {
     size_t size = sizeof *box + box->width * box->height * box->depth;
@@ -83,9 +102,10 @@ static CUresult stage(struct stream *stream, const struct box *box)
         return CUDA_ERROR_OUT_OF_MEMORY;
     packing.to = (struct side){
         .host = (uint8_t *)(staged + 1), .pitch = box->width, .slice = box->width * box->height};
-    move_box(&packing, ERROR_NONE);
+    copy_rows(&packing);
     *staged = *box;
-    staged->from = (struct side){.pitch = packing.to.pitch, .slice = packing.to.slice};
+    staged->from = (struct side){
+        .pitch = packing.to.pitch, .slice = packing.to.slice, .pageable = true, .on_host = true};
     CUresult result =
         submit(stream, &(struct work){WORK_TRANSFER, move_box, staged, size, {0}}, NULL);
     free(staged);

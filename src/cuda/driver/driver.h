@@ -50,6 +50,7 @@ static inline CUresult handle_check(const struct pool *pool, const void *object)
 }
 
 extern struct device the_device;
+extern struct profiler *the_profiler; /* NULL unless the program is being profiled */
 
 /* What most calls start with: the driver is initialised; and a context is current and not ruined.
  */

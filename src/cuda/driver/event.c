@@ -1,6 +1,8 @@
-/* Events. Their times are the host's, and say nothing about a card. */
+/* Events. Under a profile their times are predicted; else they are the host's, and say nothing
+ * about a card. */
 #include "base/host.h"
 #include "cuda/driver/streams.h"
+#include "profile/profiler.h"
 
 #include <stdlib.h>
 
@@ -52,7 +54,7 @@ static void stamp_time(void *context, enum error_kind fault)
 {
     static uint64_t latest;
     const struct stamp *stamp = context;
-    uint64_t now = host_nanoseconds();
+    uint64_t now = the_profiler ? profiler_record_event(the_profiler) : host_nanoseconds();
     (void)fault;
     latest = MAX(now, latest + 1);
     if (stamp->event->recording == stamp->recording)
@@ -152,8 +154,9 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
     REQUIRE(milliseconds);
     TRY(time_of(start, &from));
     TRY(time_of(end, &to));
-    if (!atomic_flag_test_and_set(&warned))
-        notice("event times are this machine's, and say nothing about a real GPU");
+    if (!the_profiler && !atomic_flag_test_and_set(&warned))
+        notice("event times are this machine's, and say nothing about a real GPU; 'softgpu "
+               "profile' predicts them");
     *milliseconds = (float)((double)(int64_t)(to - from) / 1e6);
     return CUDA_SUCCESS;
 }

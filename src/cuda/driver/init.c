@@ -1,7 +1,7 @@
 /* Starting the device from the session's settings, and reporting back to the session. */
 #include "base/session.h"
 #include "cuda/driver/driver.h"
-#include "profile/counter.h"
+#include "profile/profiler.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -11,6 +11,7 @@
 enum { REMEMBERED_REFUSALS = 256 };
 
 struct device the_device;
+struct profiler *the_profiler;
 
 static _Atomic CUresult state = CUDA_ERROR_NOT_INITIALIZED;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -107,13 +108,13 @@ static void report_fault(const struct error *err)
         notice("%s", err->text);
 }
 
-static void deliver_record(const struct launch_record *record, const char *kernel)
+static void deliver_entry(const struct entry *entry, const char *kernel)
 {
     char path[PATH_MAX];
     struct error err;
-    if (!record)
+    if (!entry)
         softgpu_private_refuse("the host has too little memory to profile %s", kernel);
-    else if (session_path(path, SESSION_LAUNCHES) && !record_append(path, *record, kernel, &err))
+    else if (session_path(path, SESSION_LAUNCHES) && !entry_append(path, entry, &err))
         refuse(&err);
 }
 
@@ -138,27 +139,44 @@ static bool device_is_hidden(void)
            !(visible[0] == '0' && (!visible[1] || visible[1] == ','));
 }
 
+static bool start_profiled(struct device_options *options, struct error *err)
+{
+    static struct profiler profiler;
+    struct model_options model = {.cold = getenv(SESSION_COLD),
+                                  .estimates = getenv(SESSION_ESTIMATE)};
+    profiler_init(&profiler);
+    profiler.deliver = deliver_entry;
+    profiler.wants_timelines = getenv(SESSION_TIMELINE);
+    options->observer = &profiler.observer;
+    options->scheduler = &profiler.scheduler;
+    options->skips_products = model.estimates;
+    if (!filter_init(&profiler.filter, getenv(SESSION_KERNELS), getenv(SESSION_LAUNCH_RANGE),
+                     err) ||
+        !device_init(&the_device, options, err) ||
+        !profiler_attach(&profiler, &the_device, model, err))
+        return false;
+    the_profiler = &profiler;
+    atexit(settle_at_exit);
+    return true;
+}
+
 static void start(void)
 {
-    static struct counting_observer counter;
     const char *gpu = getenv(SESSION_GPU), *threads = getenv(SESSION_THREADS),
                *tool = getenv(SESSION_TOOL), *simd = getenv(SESSION_SIMD);
-    bool profiles = tool && !strcmp(tool, "profile");
-    counter = counting_observer(deliver_record);
     struct device_options options = {
         gpu ? gpu : DEFAULT_GPU, simd && *simd ? simd : NULL,
         threads ? (unsigned)MIN(strtoul(threads, NULL, 10), MAX_THREADS) : 0,
-        profiles ? &counter.observer : NULL, report_fault};
+        .report_fault = report_fault, .settings = getenv(SESSION_SETTINGS)};
     struct error err;
     if (device_is_hidden()) {
         state = CUDA_ERROR_NO_DEVICE;
-    } else if (!device_init(&the_device, &options, &err)) {
+    } else if (tool && !strcmp(tool, "profile") ? !start_profiled(&options, &err)
+                                                : !device_init(&the_device, &options, &err)) {
         state = refuse(&err);
     } else {
         reset_limits();
         pthread_atfork(NULL, NULL, disown_after_fork);
-        if (profiles)
-            atexit(settle_at_exit);
         state = CUDA_SUCCESS;
     }
 }

@@ -87,13 +87,26 @@ static bool find_mbarriers(struct warp *w, const struct op *op, struct places *p
                               places);
 }
 
+static void show_lane(const struct warp *w, const struct insn *in, unsigned lane, struct sync sync)
+{
+    if (LIKELY(!w->observer))
+        return;
+    sync.insn = in;
+    sync.object = (uint32_t)access_address(w, &in->src[0], in->space, lane);
+    observe_sync(w, sync);
+}
+
 HANDLER(arrive_after_copies)
 {
     struct places places;
     if (!find_mbarriers(w, op, &places) || !add_copy(w, op, 0, &places))
         return NULL;
-    EACH_LANE(lane, has(op->insn, MOD_noinc) ? 0 : w->active)
-        mbarrier_update(w->block->cluster, places.host[lane], 1, 0);
+    EACH_LANE(lane, w->active) {
+        bool counts = has(op->insn, MOD_noinc);
+        show_lane(w, op->insn, lane, (struct sync){.count = counts});
+        if (!counts)
+            mbarrier_update(w->block->cluster, places.host[lane], 1, 0);
+    }
     return op + 1;
 }
 
@@ -105,10 +118,11 @@ static bool arrive(struct warp *w, const struct op *op, unsigned lane, struct mb
     if (count > barrier->pending)
         return warp_fault(w, op, lane, ERROR_TRAP, "%u arrivals on an mbarrier that waits for %u",
                           count, (unsigned)barrier->pending);
+    int32_t bytes = expects ? (int32_t)(operand & MAX_ARRIVALS) : 0;
+    show_lane(w, in, lane, (struct sync){.count = count, .bytes = bytes});
     write_lane(w, &in->dst[0], lane, read_bytes(barrier, 8));
     barrier->expected -= has(in, MOD_arrive_drop) ? count : 0;
-    mbarrier_update(w->block->cluster, (uint8_t *)barrier, -(int32_t)count,
-                    expects ? (int32_t)(operand & MAX_ARRIVALS) : 0);
+    mbarrier_update(w->block->cluster, (uint8_t *)barrier, -(int32_t)count, bytes);
     return true;
 }
 
@@ -121,13 +135,16 @@ HANDLER(change_mbarrier)
     EACH_LANE(lane, w->active) {
         struct mbarrier *barrier = (struct mbarrier *)places.host[lane];
         int32_t amount = (int32_t)(row_at(w, op->b)[lane] & MAX_ARRIVALS);
-        if (in->op == OP_mbar_init)
+        if (in->op == OP_mbar_init) {
+            show_lane(w, in, lane, (struct sync){.count = (uint32_t)amount});
             *barrier = (struct mbarrier){.expected = (uint32_t)amount, .pending = (uint32_t)amount};
-        else if (in->op == OP_mbar_tx)
-            mbarrier_update(w->block->cluster, places.host[lane], 0,
-                            has(in, MOD_expect_tx) ? amount : -amount);
-        else if (in->op == OP_mbar_arrive && !arrive(w, op, lane, barrier))
+        } else if (in->op == OP_mbar_tx) {
+            amount = has(in, MOD_expect_tx) ? amount : -amount;
+            show_lane(w, in, lane, (struct sync){.bytes = amount});
+            mbarrier_update(w->block->cluster, places.host[lane], 0, amount);
+        } else if (in->op == OP_mbar_arrive && !arrive(w, op, lane, barrier)) {
             return NULL;
+        }
     }
     return op + 1;
 }
@@ -167,6 +184,9 @@ HANDLER(test_mbarrier)
         w->polled_address =
             access_address(w, &op->insn->src[0], op->insn->space, lowest_bit(w->active & ~done));
     }
+    unsigned first = lowest_bit(w->active);
+    show_lane(w, op->insn, first,
+              (struct sync){.count = row_at(w, op->b)[first] & 1, .failed = done != w->active});
     write_predicate(w, op->d, done);
     return op + 1;
 }

@@ -265,8 +265,8 @@ HANDLER(show_access)
     const struct insn *in = op->insn;
     struct access access = {in, in->op == OP_ld ? READS : WRITES, access_size(in), w->active, {0}};
     struct span span;
-    if (find_span(w, op->a, op->offset, span_space(in), access.size, access.direction, w->active,
-                  &span)) {
+    if (w->observer && find_span(w, op->a, op->offset, span_space(in), access.size,
+                                 access.direction, w->active, &span)) {
         access_addresses(w, &in->src[0], in->space, &access);
         w->observer->access(w->observer, w, &access);
     }

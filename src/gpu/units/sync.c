@@ -1,4 +1,5 @@
 /* Barriers and fences. All of a warp's live lanes meet first; the warp then arrives as one. */
+#include "gpu/observer.h"
 #include "gpu/units/unit.h"
 
 static uint32_t votes_of(const struct warp *w, const struct op *op)
@@ -24,6 +25,7 @@ HANDLER(block_barrier)
         w->block->barriers[number].votes += votes_of(w, op);
         w->block->barriers[number].voters += count_ones(w->alive);
     }
+    observe_sync(w, (struct sync){op->insn, number, .count = threads / WARP_SIZE});
     block_arrive(w, number, threads / WARP_SIZE, op->detail != OP_bar_arrive);
     return go_on_if_ready(w, op);
 }
@@ -44,6 +46,8 @@ HANDLER(cluster_barrier)
 {
     if (misses_lanes(w, ALL_LANES))
         return warp_meet(w, op);
+    if (speaks_for_warp(w))
+        observe_sync(w, (struct sync){.insn = op->insn});
     if (speaks_for_warp(w) && op->detail == OP_cluster_arrive)
         cluster_arrive(w);
     else if (speaks_for_warp(w) && w->cluster_phase > w->block->cluster->barrier_phase)

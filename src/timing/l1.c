@@ -1,0 +1,184 @@
+/* An SM's load/store unit, L1 and shared memory, its TMA, and its port to the rest of the chip.
+ *
+ * Accesses pass in order through the tags, then the data banks. A stage is booked when the
+ * instruction issues, so the time of its result is known at once. */
+#include "timing/chip.h"
+
+static double use_banks(struct sm *sm, double from, double wavefronts)
+{
+    double cycles = wavefronts * LINE_BYTES / sm->chip->rates->l1_bytes_per_cycle;
+    sm->chip->usage.l1_data += cycles;
+    occupy(&sm->banks_free, sm->now, cycles);
+    return occupy(&sm->data_free, from, cycles) + cycles;
+}
+
+/* The instruction holds a place in its partition's queue until the unit takes it. */
+static void enqueue(struct timed_warp *w, double taken)
+{
+    struct partition *p = w->partition;
+    w->access_starts = taken;
+    queue_add(&p->accesses, taken);
+    p->pipe_free[PIPE_LSU] = MAX(p->pipe_free[PIPE_LSU], queue_room(&p->accesses));
+}
+
+double l1_occupy(struct sm *sm, struct timed_warp *w, double wavefronts)
+{
+    double start = MAX(occupy(&sm->lsu_free, sm->now, 1), wavefronts > 0 ? sm->data_free : 0);
+    enqueue(w, start);
+    /* A pass adds two cycles to the latency, but only one to the queue. */
+    return wavefronts > 0 ? use_banks(sm, start, wavefronts) + wavefronts - 2 : start;
+}
+
+static double send(struct sm *sm, double from, unsigned packets)
+{
+    double cycles = packets / sm->chip->rates->l1_packets_per_cycle;
+    sm->chip->usage.l1_out += cycles;
+    return occupy(&sm->out_free, from, cycles);
+}
+
+/* Returns how long the answer waits for the port. */
+static double receive(struct sm *sm, double sent, unsigned sectors)
+{
+    double cycles = sectors * SECTOR_BYTES / sm->chip->rates->l1_read_bytes_per_cycle;
+    sm->chip->usage.l1_in += cycles;
+    return occupy(&sm->in_free, sent, cycles) - sent;
+}
+
+/* *from moves on if the request has to wait for room among those in flight. */
+static double exchange(struct sm *sm, struct queue *in_flight, struct request request,
+                       enum direction direction, double *from)
+{
+    unsigned sectors = count_ones(request.sectors);
+    *from = MAX(*from, queue_room(in_flight));
+    double sent = send(sm, *from, packets_of(request, direction)),
+           done = l2_access(sm, request, direction, sent);
+    if (direction == READS)
+        done = MAX(done, sent + receive(sm, sent, sectors) + sm->chip->rates->l2_latency);
+    queue_add(in_flight, done);
+    return done;
+}
+
+static void write_back(struct sm *sm, struct request request, unsigned dirty, double *from)
+{
+    /* Which line left is not kept; one like it costs the same. */
+    request.sectors = (uint8_t)dirty;
+    request.partial = 0;
+    if (dirty)
+        exchange(sm, &sm->writes, request, WRITES, from);
+}
+
+static double read_line(struct sm *sm, struct request request, bool bypasses, double *from)
+{
+    struct usage *usage = &sm->chip->usage;
+    struct way left = {0};
+    usage->l1_sectors += count_ones(request.sectors);
+    if (bypasses || request.is_host)
+        return exchange(sm, &sm->misses, request, READS, from);
+    struct way *way = cache_use(&sm->l1, request.line, &left);
+    write_back(sm, request, left.dirty, from);
+    usage->l1_hits += count_ones(request.sectors & way->valid);
+    if (request.sectors &= ~way->valid) {
+        double done = exchange(sm, &sm->misses, request, READS, from);
+        way->valid |= request.sectors;
+        way->filled = MAX(way->filled, (float)done);
+    }
+    return way->filled;
+}
+
+/* Global stores go through to L2; local ones stay until they are evicted. */
+static double write_line(struct sm *sm, const struct step *step, struct request request,
+                         double *from)
+{
+    struct usage *usage = &sm->chip->usage;
+    struct way left = {0};
+    usage->l1_sectors += count_ones(request.sectors);
+    if (step->direction == UPDATES || step->flags & STEP_BYPASSES || request.is_host)
+        return exchange(sm, &sm->writes, request, step->direction, from);
+    struct way *way = cache_use(&sm->l1, request.line, &left);
+    write_back(sm, request, left.dirty, from);
+    usage->l1_hits += count_ones(request.sectors & way->valid);
+    way->valid |= request.sectors & ~request.partial;
+    if (!(step->flags & STEP_LOCAL))
+        return exchange(sm, &sm->writes, request, WRITES, from);
+    way->valid |= request.sectors;
+    way->dirty |= request.sectors;
+    return *from;
+}
+
+static double access_shared(struct sm *sm, struct timed_warp *w, const struct step *step)
+{
+    const struct rates *rates = sm->chip->rates;
+    double wavefronts = MAX(step->wavefronts, step->depth);
+
+    double done = l1_occupy(sm, w, wavefronts);
+    if (!(step->flags & STEP_REMOTE))
+        return done + rates->l1_shared_latency;
+    double cycles = wavefronts * LINE_BYTES / rates->dsmem_bytes_per_cycle;
+    return occupy(&sm->cluster_free, done, cycles) + cycles + rates->dsmem_latency;
+}
+
+/* Each bank of tags looks up one line in a cycle. */
+static unsigned count_lookups(const struct step *step, unsigned banks)
+{
+    uint8_t counts[WARP_SIZE] = {0};
+    unsigned most = step->request_count != 0;
+    for (uint32_t i = 0; i < step->request_count && step->request_count > 1; i++) {
+        uint32_t folded = step->requests[i].line;
+        for (unsigned shift = 16; shift >= 2; shift /= 2)
+            folded ^= folded >> shift;
+        unsigned count = ++counts[folded % banks];
+        most = MAX(most, count);
+    }
+    return most;
+}
+
+double l1_access(struct sm *sm, struct timed_warp *w, const struct step *step)
+{
+    const struct rates *rates = sm->chip->rates;
+    if (step->flags & STEP_SHARED)
+        return access_shared(sm, w, step);
+    double start = MAX(occupy(&sm->lsu_free, sm->now, 1), sm->tags_free), at = start, done = 0,
+           lookups = count_lookups(step, (unsigned)rates->l1_tag_banks), fills = 0;
+    for (const struct request *request = step->requests;
+         request < step->requests + step->request_count; request++) {
+        double sectors = sm->chip->usage.l2_read_sectors,
+               own = step->direction == READS
+                         ? read_line(sm, *request, step->flags & STEP_BYPASSES, &at)
+                         : write_line(sm, step, *request, &at);
+        done = MAX(done, own);
+        fills += (sm->chip->usage.l2_read_sectors - sectors) / LINE_SECTORS;
+    }
+    sm->tags_free = MAX(at, start + lookups);
+    sm->chip->usage.l1_tags += lookups;
+    sm->chip->effort += step->request_count;
+    double banks = MAX(sm->data_free, sm->now),
+           served = use_banks(sm, sm->now, step->wavefronts + fills);
+    enqueue(w, MAX(sm->tags_free - lookups, banks));
+    double passes = MAX(step->wavefronts, 1) - 1.0;
+    return MAX(done + passes, MAX(served - fills + passes, sm->tags_free) - 1 + rates->l1_latency);
+}
+
+double tma_copy(struct sm *sm, const struct step *step)
+{
+    const struct rates *rates = sm->chip->rates;
+    double at = occupy(&sm->tma_free, sm->now, rates->tma_interval),
+           done = at + rates->dsmem_latency;
+    sm->chip->effort += step->request_count;
+    sm->chip->usage.l1_data += (double)step->bytes / rates->l1_bytes_per_cycle;
+    occupy(&sm->banks_free, sm->now, step->bytes / rates->l1_bytes_per_cycle);
+    if (!step->request_count) { /* from one block's shared memory to another's */
+        double cycles = step->bytes / rates->dsmem_bytes_per_cycle;
+        return occupy(&sm->cluster_free, at, cycles) + cycles + rates->dsmem_latency;
+    }
+    for (const struct request *request = step->requests;
+         request < step->requests + step->request_count; request++) {
+        double own = exchange(sm, &sm->tma_requests, *request, step->direction, &at);
+        done = MAX(done, own);
+        at += rates->tma_request_interval;
+    }
+    sm->chip->usage.tma +=
+        MAX(step->request_count * rates->tma_request_interval, rates->tma_interval);
+    sm->tma_free = MAX(sm->tma_free, at);
+    /* A store is waited for only until it has been read. */
+    return (step->direction == READS ? done : MAX(at, sm->out_free)) + rates->tma_latency;
+}

@@ -1,0 +1,310 @@
+/* The crossbar, L2 and the GPU's RAM.
+ *
+ * L2 has two sides. A line has its home on one, and an SM asks its own side first, which keeps a
+ * copy of what it fetched from the other. All the queues on a request's way are joined when it is
+ * sent, and since they work at once, it waits for the longest. */
+#include "timing/chip.h"
+
+#include <stdlib.h>
+
+enum {
+    SLICE_LINES = 4, /* that lie together in a slice, ... */
+    ROW_LINES = 8,   /* ... in a row of the RAM, ... */
+    HOME_LINES = 32, /* ... and on a side */
+    LOAD_TURNS = 16, /* that the RAM's load is a mean of */
+    PENDING_READS = 2048,
+};
+#define BUSIEST_LOAD 0.85 /* past which the queue itself accounts for the RAM's latency */
+
+struct slice {
+    double tags_free, out_free, in_free;
+};
+
+/* Reads of the same sectors that are on their way together are answered together. */
+struct gpc_port {
+    double in_free, out_free;
+    struct pending_read {
+        uint32_t line;
+        uint8_t sectors, readers;
+        float leaves; /* L2 */
+    } reads[PENDING_READS];
+};
+
+bool hierarchy_create(struct hierarchy *memory, const struct gpu *gpu)
+{
+    int64_t bytes = 0;
+    gpu_integer(gpu, "attributes.l2_cache_size", &bytes);
+    uint32_t sets = (uint32_t)CLAMP(bytes / L2_SIDES / WAYS / LINE_BYTES, 1, 1 << 22);
+    for (unsigned side = 0; side < L2_SIDES; side++)
+        memory->l2[side] = (struct cache){calloc(sets, sizeof(struct set)), sets};
+    return memory->l2[0].sets && memory->l2[1].sets;
+}
+
+void hierarchy_begin(struct chip *chip, bool cold)
+{
+    struct hierarchy *memory = chip->memory;
+    const struct rates *rates = chip->rates;
+    double cycles = chip->cycles_per_nanosecond;
+    for (unsigned side = 0; side < L2_SIDES && cold && memory->is_used; side++)
+        memset(memory->l2[side].sets, 0, memory->l2[side].set_count * sizeof(struct set));
+    *memory =
+        (struct hierarchy){{memory->l2[0], memory->l2[1]},
+                           memory->is_used && !cold,
+                           (uint16_t)(memory->launch % UINT16_MAX + 1),
+                           NEW(chip->job, struct slice, (size_t)rates->l2_slices),
+                           NEW(chip->job, struct gpc_port, (size_t)chip->gpu->gpc_count),
+                           .l2_cycle = cycles * 1000 / rates->clock_l2_mhz,
+                           .dram_sector_cycles = cycles * SECTOR_BYTES / rates->dram_bandwidth,
+                           .bus_sector_cycles = cycles * SECTOR_BYTES / rates->host_bandwidth};
+}
+
+void hierarchy_end_turn(struct chip *chip, double cycles)
+{
+    struct hierarchy *memory = chip->memory;
+    const struct usage *usage = &chip->usage;
+    double weight = MIN(cycles / TURN_CYCLES / LOAD_TURNS, 1),
+           share = memory->dram_sector_cycles / cycles;
+    memory->dram_reads +=
+        weight * ((usage->dram_read_sectors - memory->reads_before) * share - memory->dram_reads);
+    memory->dram_writes += weight * ((usage->dram_write_sectors - memory->writes_before) * share -
+                                     memory->dram_writes);
+    memory->reads_before = usage->dram_read_sectors;
+    memory->writes_before = usage->dram_write_sectors;
+}
+
+static unsigned home_of(uint32_t line)
+{
+    return (line / HOME_LINES + scramble(line / HOME_LINES / L2_SIDES)) % L2_SIDES;
+}
+
+void hierarchy_fill(struct hierarchy *memory, uint64_t offset, uint64_t bytes)
+{
+    uint64_t end = divide_up(offset + bytes, LINE_BYTES),
+             held = (uint64_t)L2_SIDES * WAYS * memory->l2[0].set_count;
+    memory->is_used = true;
+    for (uint64_t line = MAX(offset / LINE_BYTES, end - MIN(end, held)); line < end; line++)
+        cache_use(&memory->l2[home_of((uint32_t)line)], (uint32_t)line, &(struct way){0})->valid =
+            (uint8_t)low_bits(LINE_SECTORS);
+}
+
+/* One request on its way. */
+struct trip {
+    struct chip *chip;
+    struct request request;
+    double now, start; /* of the SM's clock, and of the request's service after all its queues */
+    struct slice *slices[L2_SIDES];
+};
+
+/* SMs' clocks differ by up to a turn, so a shared unit may make up for time that it stood idle. */
+static void join(struct trip *trip, double *free_at, double cycles)
+{
+    double start = occupy(free_at, trip->now - TURN_CYCLES, cycles);
+    trip->start = MAX(trip->start, start);
+}
+
+static void find_slices(struct trip *trip)
+{
+    uint32_t per_side = (uint32_t)trip->chip->rates->l2_slices / L2_SIDES,
+             line = trip->request.line,
+             place = (line / HOME_LINES / L2_SIDES * HOME_LINES + line % HOME_LINES) / SLICE_LINES,
+             index = (place + scramble(place / per_side) / 2) % per_side;
+    for (unsigned side = 0; side < L2_SIDES; side++)
+        trip->slices[side] = &trip->chip->memory->slices[side * per_side + index];
+}
+
+static void look_up(struct trip *trip, unsigned side, double lookups)
+{
+    double cycles = lookups * trip->chip->memory->l2_cycle;
+    join(trip, &trip->slices[side]->tags_free, cycles);
+    trip->chip->usage.l2_tags += cycles;
+}
+
+static void move(struct trip *trip, double *free_at, double l2_cycles, double *usage)
+{
+    double cycles = l2_cycles * trip->chip->memory->l2_cycle;
+    join(trip, free_at, cycles / trip->chip->rates->l2_efficiency);
+    *usage += cycles;
+}
+
+static void use_link(struct trip *trip, unsigned towards, double sectors)
+{
+    struct chip *chip = trip->chip;
+    double cycles =
+        chip->memory->l2_cycle * sectors * SECTOR_BYTES / chip->rates->l2_link_bytes_per_cycle;
+    join(trip, &chip->memory->link_free[towards], cycles);
+    chip->usage.l2_link += cycles;
+}
+
+/* Turning the bus round costs time, and a sector that was written in part must first be read. */
+static void write_out(struct trip *trip, struct way left)
+{
+    struct chip *chip = trip->chip;
+    const struct rates *rates = chip->rates;
+    struct hierarchy *memory = chip->memory;
+    unsigned written = count_ones(left.dirty), read = count_ones(left.dirty & ~left.valid);
+    double mixing = MIN(memory->dram_reads / (memory->dram_writes + 1e-9), 1),
+           efficiency =
+               written < LINE_SECTORS
+                   ? rates->dram_scattered_efficiency
+                   : rates->dram_efficiency +
+                         mixing * (rates->dram_mixed_write_efficiency - rates->dram_efficiency);
+    join(trip, &memory->dram_free, (written + read) * memory->dram_sector_cycles / efficiency);
+    chip->usage.dram_write_sectors += written;
+    chip->usage.dram_read_sectors += read;
+}
+
+static struct way *take_way(struct trip *trip, unsigned side)
+{
+    struct hierarchy *memory = trip->chip->memory;
+    struct way left = {0}, *way = cache_use(&memory->l2[side], trip->request.line, &left);
+    if (left.dirty)
+        write_out(trip, left);
+    if (way->launch != memory->launch)
+        way->filled = 0;
+    way->launch = memory->launch;
+    return way;
+}
+
+/* A read may meet a refresh, and under load it meets other reads. */
+static double dram_latency(const struct trip *trip)
+{
+    const struct chip *chip = trip->chip;
+    const struct rates *rates = chip->rates;
+    uint32_t luck = scramble(trip->request.line / 2 + 1);
+    double refresh = (luck & 0xffff) / 65536.0, other = ((luck >> 16) + 1) / 65536.0,
+           load = MIN(chip->memory->dram_reads + chip->memory->dram_writes, BUSIEST_LOAD),
+           nanoseconds = rates->dram_latency_ns -
+                         logf((float)other) * rates->dram_queueing_ns * load / (1 - load);
+    if (refresh < rates->dram_refresh_share)
+        nanoseconds += rates->dram_refresh_ns * refresh / rates->dram_refresh_share;
+    return nanoseconds * chip->cycles_per_nanosecond;
+}
+
+static double read_efficiency(struct trip *trip, unsigned sectors)
+{
+    const struct rates *rates = trip->chip->rates;
+    uint32_t row = trip->request.line / ROW_LINES,
+             *open = &trip->chip->memory->open_rows[scramble(row) % OPEN_ROWS];
+    bool was_open = *open == row + 1;
+    *open = row + 1;
+    return sectors == LINE_SECTORS ? rates->dram_efficiency
+           : was_open              ? rates->dram_part_line_efficiency
+                                   : rates->dram_scattered_efficiency;
+}
+
+/* Returns when the home side has some sectors. */
+static double read_at_home(struct trip *trip, struct way *way, unsigned sectors)
+{
+    struct chip *chip = trip->chip;
+    unsigned missing = sectors & ~way->valid,
+             unit = (unsigned)chip->rates->dram_fetch_bytes / SECTOR_BYTES, fetched = 0;
+    chip->usage.l2_sectors += count_ones(sectors);
+    chip->usage.l2_hits += count_ones(sectors & way->valid);
+    if (!missing)
+        return way->filled;
+    for (unsigned first = 0; first < LINE_SECTORS; first += unit)
+        fetched |= missing >> first & low_bits(unit) ? low_bits(unit) << first : 0;
+    fetched &= ~way->valid & low_bits(LINE_SECTORS);
+    join(trip, &chip->memory->dram_free,
+         count_ones(fetched) * chip->memory->dram_sector_cycles /
+             read_efficiency(trip, count_ones(fetched)));
+    chip->usage.dram_read_sectors += count_ones(fetched);
+    way->valid |= fetched;
+    float filled = (float)(trip->start + dram_latency(trip));
+    return way->filled = MAX(way->filled, filled);
+}
+
+static double read_line(struct trip *trip, unsigned side)
+{
+    struct chip *chip = trip->chip;
+    unsigned sectors = trip->request.sectors, home = home_of(trip->request.line);
+    look_up(trip, side, 1);
+    move(trip, &trip->slices[side]->out_free,
+         count_ones(sectors) * SECTOR_BYTES / chip->rates->l2_slice_bytes_per_cycle,
+         &chip->usage.l2_out);
+    struct way *way = take_way(trip, side);
+    if (home == side)
+        return read_at_home(trip, way, sectors);
+    unsigned missing = sectors & ~way->valid;
+    chip->usage.l2_sectors += count_ones(sectors);
+    chip->usage.l2_hits += count_ones(sectors & way->valid);
+    if (!missing)
+        return way->filled;
+    use_link(trip, home, 1);
+    use_link(trip, side, count_ones(missing));
+    look_up(trip, home, 1);
+    double there = read_at_home(trip, take_way(trip, home), missing);
+    way->valid |= missing;
+    return way->filled =
+               MAX(way->filled, (float)(MAX(there, trip->start) + chip->rates->l2_far_latency));
+}
+
+static double read_through_gpc(struct trip *trip, const struct sm *sm)
+{
+    struct chip *chip = trip->chip;
+    struct gpc_port *port = &chip->memory->gpcs[sm->gpc];
+    struct request request = trip->request;
+    struct pending_read *same =
+        &port->reads[scramble(request.line * 16 + request.sectors) % PENDING_READS];
+    chip->usage.l2_read_sectors += count_ones(request.sectors);
+    if (same->line == request.line && same->sectors == request.sectors &&
+        same->readers < chip->rates->l2_merged_reads &&
+        trip->start < same->leaves + chip->rates->l2_merge_cycles) {
+        same->readers++;
+        return same->leaves;
+    }
+    join(trip, &port->in_free,
+         count_ones(request.sectors) * SECTOR_BYTES / chip->rates->l2_gpc_bytes_per_cycle);
+    double ready = read_line(trip, sm->side);
+    *same = (struct pending_read){request.line, request.sectors, 1, (float)MAX(ready, trip->start)};
+    return ready;
+}
+
+static double write_line(struct trip *trip, const struct sm *sm, enum direction direction)
+{
+    struct chip *chip = trip->chip;
+    const struct rates *rates = chip->rates;
+    struct request request = trip->request;
+    unsigned sectors = count_ones(request.sectors), home = home_of(request.line),
+             packets = packets_of(request, direction);
+    double ready = 0, lookups = direction == UPDATES ? request.depth : rates->l2_write_lookups;
+    chip->usage.l2_write_sectors += sectors;
+    join(trip, &chip->memory->gpcs[sm->gpc].out_free, packets / rates->l2_gpc_packets_per_cycle);
+    move(trip, &trip->slices[sm->side]->in_free, packets, &chip->usage.l2_in);
+    look_up(trip, home, lookups);
+    if (home != sm->side) {
+        look_up(trip, sm->side, lookups);
+        use_link(trip, home, MAX(packets, sectors + rates->l2_link_write_overhead));
+    }
+    struct way *way = take_way(trip, home);
+    if (direction == UPDATES) {
+        double each = MAX(sectors, request.is_float ? rates->l2_float_atomic_cycles
+                                                    : rates->l2_atomic_cycles);
+        join(trip, &chip->memory->atomics_free[request.line % ATOMIC_LINES],
+             request.depth * each * chip->memory->l2_cycle);
+        ready = read_at_home(trip, way, request.sectors);
+    } else {
+        chip->usage.l2_sectors += sectors;
+        chip->usage.l2_hits += sectors;
+    }
+    /* We take a second write to complete a sector. */
+    way->valid |= request.sectors & (~request.partial | way->dirty);
+    way->dirty |= request.sectors;
+    return MAX(ready, trip->start) + (home != sm->side ? rates->l2_far_latency : 0);
+}
+
+double l2_access(struct sm *sm, struct request request, enum direction direction, double sent)
+{
+    struct chip *chip = sm->chip;
+    struct hierarchy *memory = chip->memory;
+    struct trip trip = {chip, request, sm->now, sent, {0}};
+    if (request.is_host) {
+        join(&trip, &memory->bus_free, count_ones(request.sectors) * memory->bus_sector_cycles);
+        return trip.start + chip->rates->host_latency_ns * chip->cycles_per_nanosecond;
+    }
+    memory->is_used = true;
+    find_slices(&trip);
+    double ready =
+        direction == READS ? read_through_gpc(&trip, sm) : write_line(&trip, sm, direction);
+    return MAX(ready, trip.start) + chip->rates->l2_latency;
+}
