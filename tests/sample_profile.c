@@ -1,12 +1,15 @@
 /* Stands in for a CUDA program under `softgpu profile`: writes made-up entries to the session.
  *
  * usage: sample_profile [KIND NAME SOURCE REPEATS]...
- * KIND is stream, sgemm, wgmma, tiny, rough, estimated, faulted, or copy. The hot lines are the
- * third, second and twelfth of SOURCE, or of the PTX if that is empty. */
+ * KIND is stream, sgemm, wgmma, tiny, rough, estimated, faulted, or copy; or slow, which
+ * shows its progress for a while. The hot lines are the third, second and twelfth of SOURCE, or of
+ * the PTX if that is empty. */
 #include "base/session.h"
+#include "profile/progress.h"
 #include "unit/records.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static struct launch_record record_of(const char *kind)
 {
@@ -50,6 +53,15 @@ static void describe_launch(struct entry *entry, const char *name, const char *s
     entry->timeline_cycles = times->cycles - LAUNCH_CYCLES;
 }
 
+static void take_long(const char *name)
+{
+    for (unsigned step = 0; step < 150; step++) {
+        progress_show(name, step / 150.0);
+        usleep(10000);
+    }
+    progress_clear();
+}
+
 int main(int count, char **words)
 {
     char path[4096];
@@ -60,6 +72,8 @@ int main(int count, char **words)
         struct entry entry = {.is_transfer = !strcmp(word[0], "copy"),
                               .transfer = {TRANSFER_TO_DEVICE, 1, 1 << 20, .nanoseconds = 1e5},
                               .launch = record_of(word[0])};
+        if (!strcmp(word[0], "slow"))
+            take_long(word[1]);
         if (!entry.is_transfer)
             describe_launch(&entry, word[1], word[2]);
         for (long repeats = strtol(word[3], NULL, 10); repeats--; entry.timeline_rows = 0) {

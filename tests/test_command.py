@@ -1,5 +1,7 @@
 """The softgpu command: options, exit statuses, signals and GPU descriptions."""
 
+import configparser
+import re
 import signal
 import subprocess
 
@@ -15,6 +17,16 @@ QUERY = """
         printf("%s, %d\\n", p.name, p.multiProcessorCount);
     }
 """
+
+
+def line_of(text):
+    return DESCRIPTION[: DESCRIPTION.index(text)].count("\n") + 1
+
+
+def keys_of(text):
+    parser = configparser.ConfigParser(inline_comment_prefixes=";")
+    parser.read_string(text)
+    return {f"{name}.{key}": value for name in parser for key, value in parser[name].items()}
 
 
 @pytest.mark.parametrize(
@@ -34,6 +46,26 @@ QUERY = """
         (["run", "--json", "x", "true"], 2, "goes with"),
         (["run", "--gpu", "h999", "true"], 2, "h100"),
         (["profile", "--json", "/no/such/folder/x", "true"], 2, "/no/such/folder/x"),
+        (["profile", "--html", "/no/such/folder/x", "true"], 2, "/no/such/folder/x"),
+        (["profile", "--html", "x", "--json", "x", "true"], 2, "the same file"),
+        (["run", "--estimate", "true"], 2, "--estimate goes with 'softgpu profile'"),
+        (["profile", "--fail-above", "1", "true"], 2, "goes with 'softgpu compare'"),
+        (["profile", "--kernel", "(", "true"], 2, "regular expression"),
+        (["profile", "--kernel", "k", "true"], 0, "no kernel that --kernel"),
+        (["profile", "--launch", "3:2", "true"], 2, "--launch takes"),
+        (["profile", "--launch"], 2, "--launch needs a value"),
+        (["run", "--set", "partitions", "true"], 2, "KEY=VALUE"),
+        (["run", "--set", "partitions=0", "true"], 2, "sm.partitions must be a whole number"),
+        (["run", "--set", "dram.bandwidth=1,5", "true"], 2, "dram.bandwidth must be a number"),
+        (["run", "--set", "dram.efficiency=nan", "true"], 2, "from 0.01 to 1"),
+        (["run", "--set", "l2_cache_size=50M", "true"], 2, "l2_cache_size must be a whole"),
+        (["run", "--set", "dram.bandwith=9", "true"], 2, "the nearest is dram.bandwidth"),
+        (["run", "--set", "sm_count=9", "true"], 2, "nearest is attributes.multiprocessor_count"),
+        (["run", "--set", "floor_f16=-9", "true"], 2, "could mean tensor.half.floor_f16 or"),
+        (["compare", "a.json"], 2, "two reports"),
+        (["compare", "a", "b", "--fail-above", "-1"], 2, "percentage"),
+        (["gpus", "h999"], 2, "h100"),
+        (["gpus", "a", "b"], 2, "at most one"),
     ],
 )
 def test_exit_status(words, status, message):
@@ -101,7 +133,18 @@ def test_own_description(tmp_path, save):
         ("partitions = 4", "", "partitions"),
         ("partitions = 4", "partitions = 0", "partitions"),
         ("partitions = 4", "partitions = four", "partitions"),
-        ("[sm]", "[sm", "bad.ini:10"),
+        ("[sm]", "[sm", f"bad.ini:{line_of('[sm]')}:"),
+        (
+            "partitions = 4",
+            "partitons = 4",
+            f"bad.ini:{line_of('partitions = 4')}: there is no key 'sm.partitons'; "
+            "the nearest is sm.partitions",
+        ),
+        ("[cluster]", "[clusters]", "the nearest is cluster."),
+        ("format = 1", "format = 2\nnovelty = 1", "needs a newer softgpu"),
+        ("format = 1", "base = h999", "built-in GPU"),
+        ("format = 1", "bsae = h100", "the nearest is gpu.base"),
+        ("\nfp16_rate =", "\n; fp16_rate =", "tensor.fp16_rate is missing"),
     ],
 )
 def test_bad_description(tmp_path, old, new, cause):
@@ -109,3 +152,40 @@ def test_bad_description(tmp_path, old, new, cause):
     result = softgpu("run", "--gpu", tmp_path / "bad.ini", "true")
     assert result.returncode == 2
     assert cause in result.stderr
+
+
+def test_settings_reach_the_program_and_the_last_wins(tmp_path):
+    settings = ["multiprocessor_count=8", " multiprocessor_count = 66 ", "gpu.name=Half = less"]
+    words = [word for setting in settings for word in ("--set", setting)]
+    assert output_of(*words, compile_text(tmp_path, QUERY)) == "Half = less, 66\n"
+
+
+def test_profile_options_are_passed_down_and_not_inherited():
+    show = ["sh", "-c", "echo $SOFTGPU_COLD,$SOFTGPU_ESTIMATE,$SOFTGPU_KERNELS,$SOFTGPU_LAUNCHES"]
+    words = ["--cold", "--estimate", "--kernel", "a", "--kernel", "b", "--launch", "2:"]
+    assert softgpu("profile", *words, *show).stdout == "1,1,a|b,2:\n"
+    assert softgpu("profile", *words, SOFTGPU, "profile", *show).stdout == ",,,\n"
+
+
+def test_gpus_lists_and_prints():
+    assert re.match(r"h100 +NVIDIA H100.*\n +sm_90, 132 SMs", softgpu("gpus").stdout)
+    assert softgpu("gpus", "H100").stdout == DESCRIPTION
+
+
+def test_a_description_may_list_only_differences(tmp_path):
+    (tmp_path / "a.ini").write_text("[dram]\nbandwidth = 4800.5\n[gpu]\nbase = h100\n")
+    printed = softgpu("gpus", tmp_path / "a.ini", "--set", "partitions=2").stdout
+    changes = {"dram.bandwidth": "4800.5", "sm.partitions": "2"}
+    assert keys_of(printed) == keys_of(DESCRIPTION) | changes
+    (tmp_path / "b.ini").write_text(printed)
+    assert softgpu("gpus", tmp_path / "b.ini").stdout == printed
+
+
+def test_a_description_from_before_the_rates_still_opens(tmp_path):
+    listed = re.findall(r"^RATE\((\w+), (\w+)", (ROOT / "src/gpu/rates.def").read_text(), re.M)
+    parser = configparser.ConfigParser(inline_comment_prefixes=";")
+    parser.read_string(DESCRIPTION)
+    assert all(parser.remove_option(section, key) for section, key in listed)
+    with (tmp_path / "old.ini").open("w") as file:
+        parser.write(file)
+    assert keys_of(softgpu("gpus", tmp_path / "old.ini").stdout) == keys_of(DESCRIPTION)

@@ -57,8 +57,8 @@ def test_the_demo(tmp_path):
     assert (report["format"], report["gpu"]) == (1, "h100")
     assert (plain["tensor_path"], tensor["tensor_path"]) == (False, True)
     assert plain["fp32_flops"] == tensor["tensor_fp16_flops"] == 2 * 512**3
-    assert "computes mostly on the tensor cores, fp16; reaches the tensor path" in result.stderr
-    assert "Tensor path" not in result.stdout
+    assert "On the tensor path" in result.stderr
+    assert "On the tensor path" not in result.stdout
 
 
 def test_child_processes_merge_and_repeat_exactly(tmp_path):

@@ -165,7 +165,7 @@ static void read_all(struct job *job, void *context)
     for (uint32_t i = 0; i < sums->kernels.count; i++) {
         struct kernel_sum *kernel = sums->kernels.items[i];
         kernel->number = i + 1;
-        kernel->verdict = verdict_of(&kernel->record, sums->gpu);
+        kernel->verdict = verdict_of(&kernel->record, kernel->launches, sums->gpu);
         if (sums->kernel_nanoseconds > 0)
             kernel->pct = 100 * kernel->record.times.nanoseconds / sums->kernel_nanoseconds;
         rank_lines(kernel);

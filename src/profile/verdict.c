@@ -42,7 +42,8 @@ enum stall_reason main_stall(const double by_reason[STALL_COUNT])
     return by_reason[most] > 0 ? most : STALL_issuing;
 }
 
-/* A multiply-add is two operations, and an fp32 lane takes a pair of 16-bit numbers. */
+/* A multiply-add is two operations. 16-bit numbers go in pairs, and have more than one pipe: their
+ * peak is at least the data sheet's, twice that of fp32. */
 struct peaks peaks_of(const struct gpu *gpu)
 {
     const struct rates *rates = &gpu->rates;
@@ -50,7 +51,7 @@ struct peaks peaks_of(const struct gpu *gpu)
     double per_lane = 2 * partitions * 1e3 * gpu->clock_khz;
     return (struct peaks){
         .tensor = 2 * partitions * 1e6 * rates->clock_tensor_mhz * rates->tensor_fp16_rate,
-        .half = 2 * per_lane * rates->pipe_fma_lanes,
+        .half = 2 * per_lane * fmax(rates->pipe_half_lanes, rates->pipe_fma_lanes),
         .fp32 = per_lane * rates->pipe_fma_lanes,
         .fp64 = per_lane * rates->pipe_fp64_lanes,
         .dram = 1e9 * rates->dram_bandwidth,
@@ -112,15 +113,6 @@ static struct occupancy occupancy_of(const struct launch_record *record, const s
     return o;
 }
 
-/* The share of the time in which the SMs that the grid uses held no block. Beyond one wave that
- * includes the tail, which is no fixed cost and cannot be told from it. */
-static double fixed_share(const struct times *times, const struct occupancy *o, int sm_count)
-{
-    double used = (double)MIN(o->blocks, (uint64_t)sm_count) / sm_count;
-    return times->cycles * used > 0 ? MAX(1 - times->sm_active_cycles / used / times->cycles, 0)
-                                    : 0;
-}
-
 static void place_on_roofline(struct verdict *v, const struct launch_record *record,
                               const struct gpu *gpu)
 {
@@ -153,7 +145,8 @@ static void place_on_roofline(struct verdict *v, const struct launch_record *rec
     v->roofline = fmin(v->compute_roof, v->dram_intensity * peaks.reachable_dram);
 }
 
-struct verdict verdict_of(const struct launch_record *record, const struct gpu *gpu)
+struct verdict verdict_of(const struct launch_record *record, uint64_t launches,
+                          const struct gpu *gpu)
 {
     const uint64_t *counters = record->counters;
     const struct times *times = &record->times;
@@ -169,7 +162,7 @@ struct verdict verdict_of(const struct launch_record *record, const struct gpu *
         .core_flops = sum_of(counters, flop_counters),
     };
     v.tensor_path = v.tensor_ops > 0;
-    v.fixed_seconds = v.seconds * fixed_share(times, &v.occupancy, gpu->sm_count);
+    v.fixed_seconds = fmin((double)launches * gpu->rates.launch_ns / 1e9, v.seconds);
     for (unsigned i = 0; i < PART_COUNT; i++)
         v.pct[i] = percent(times->busy[i], times->cycles);
     for (unsigned i = 0; i < STALL_COUNT; i++)

@@ -54,7 +54,8 @@ struct verdict {
     double roofline;                             /* the lower of the two at its own intensity */
 };
 
-struct verdict verdict_of(const struct launch_record *record, const struct gpu *gpu);
+struct verdict verdict_of(const struct launch_record *record, uint64_t launches,
+                          const struct gpu *gpu);
 
 double warp_cycles_of(const double by_reason[STALL_COUNT]);
 

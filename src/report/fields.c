@@ -134,9 +134,10 @@ static void put_arithmetic(json_t **o, const struct verdict *v)
     put(o, "roofline_flops_per_second", significant(v->roofline));
 }
 
-static void put_record(json_t **o, const struct launch_record *record, const struct gpu *gpu)
+static void put_record(json_t **o, const struct launch_record *record, uint64_t launches,
+                       const struct gpu *gpu)
 {
-    struct verdict verdict = verdict_of(record, gpu);
+    struct verdict verdict = verdict_of(record, launches, gpu);
     struct advice_list advice;
     advise_on_kernel(&advice, record, &verdict, gpu);
     put_shape(o, record);
@@ -154,7 +155,7 @@ json_t *launch_object(const char *kernel, const struct launch_record *record, co
 {
     json_t *object =
         json_pack("{ss so}", "kernel", kernel, "start_us", microseconds(record->start_nanoseconds));
-    put_record(&object, record, gpu);
+    put_record(&object, record, 1, gpu);
     return object;
 }
 
@@ -205,7 +206,7 @@ json_t *kernel_object(const struct kernel_sum *kernel, const struct gpu *gpu, bo
     json_t *object = json_pack("{ss sI so sb}", "kernel", kernel->name, "launches",
                                (json_int_t)kernel->launches, "time_pct", percentage(kernel->pct),
                                "shape_varies", kernel->grid_varies || kernel->block_varies);
-    put_record(&object, &kernel->record, gpu);
+    put_record(&object, &kernel->record, kernel->launches, gpu);
     json_t *lines = json_array(), *sms = json_array();
     EACH_ITEM(line, kernel->lines)
         push(&lines, line_object(*line));

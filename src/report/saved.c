@@ -155,9 +155,10 @@ static void read_list(struct reader *r, void (*add)(struct reader *, const json_
 
 static void read_member(struct reader *r)
 {
-    if (!json_is_string(read_value(r)))
+    const char *name = json_string_value(read_value(r));
+    if (!name)
         reject(r, "expected a key");
-    struct words key = words("%s", json_string_value(r->value));
+    struct words key = words("%s", name);
     make_printable(key.text);
     expect(r, ':');
     if (!strcmp(key.text, "launches")) {
