@@ -46,9 +46,16 @@ static inline bool is_power_of_two(uint64_t value)
     return value && !(value & (value - 1));
 }
 
+/* Without the instruction, the compiler would call a library. */
 static inline unsigned count_ones(uint64_t value)
 {
+#if defined(__x86_64__) && !defined(__POPCNT__)
+    value -= value >> 1 & 0x5555555555555555;
+    value = (value & 0x3333333333333333) + (value >> 2 & 0x3333333333333333);
+    return (unsigned)(((value + (value >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
+#else
     return (unsigned)__builtin_popcountll(value);
+#endif
 }
 
 /* The position of the lowest or highest set bit of a value that is not zero. */

@@ -48,19 +48,28 @@ unsigned blocks_per_sm(const struct gpu *gpu, const struct kernel *kernel, uint3
     return blocks_by_limit(gpu, needs, (uint32_t[LIMIT_COUNT]){0});
 }
 
+static unsigned sms_in_gpc(const struct gpu *gpu, unsigned gpc)
+{
+    unsigned gpcs = (unsigned)gpu->gpc_count, pairs = (unsigned)gpu->sm_count / 2;
+    return 2 * (pairs / gpcs + (gpc < pairs % gpcs));
+}
+
 unsigned gpc_of_sm(const struct gpu *gpu, unsigned sm)
 {
-    return sm / 2 % (unsigned)gpu->gpc_count;
+    unsigned gpc = 0;
+    for (; gpc + 1 < (unsigned)gpu->gpc_count && sm >= sms_in_gpc(gpu, gpc); gpc++)
+        sm -= sms_in_gpc(gpu, gpc);
+    return gpc;
 }
 
 unsigned resident_clusters(const struct gpu *gpu, const struct launch *launch)
 {
     unsigned per_sm = blocks_per_sm(gpu, launch->kernel, (uint32_t)volume(launch->block),
                                     launch->dynamic_shared_bytes);
-    unsigned gpcs = (unsigned)gpu->gpc_count, pairs = (unsigned)gpu->sm_count / 2, clusters = 0;
+    unsigned clusters = 0;
     if (cluster_blocks(launch) == 1)
         return per_sm * (unsigned)gpu->sm_count;
-    for (unsigned i = 0; i < gpcs; i++)
-        clusters += 2 * (pairs / gpcs + (i < pairs % gpcs)) * per_sm / cluster_blocks(launch);
+    for (unsigned i = 0; i < (unsigned)gpu->gpc_count; i++)
+        clusters += sms_in_gpc(gpu, i) * per_sm / cluster_blocks(launch);
     return clusters;
 }

@@ -21,7 +21,8 @@ static void arrive_at_barrier(struct sm *sm, struct timed_warp *w, const struct 
     struct timed_barrier *barrier = &w->block->barriers[step->object];
     barrier->arrived++;
     barrier->expected = step->count;
-    barrier->latest = MAX(barrier->latest, w->access_starts);
+    barrier->latest = MAX(barrier->latest, MAX(w->access_starts, sm->now)) +
+                      sm->chip->rates->sync_barrier_warp_cycles;
     bool is_last = barrier->arrived >= (step->count ? step->count : w->block->live_warps);
     waits &= sm->chip->code->program->code.items[step->site].op != OP_bar_arrive;
     release_barrier(sm, w->block, step->object);

@@ -11,7 +11,7 @@
 #define NEVER INFINITY
 
 /* SMs take turns of this many cycles, so one's clock may be that far ahead of another's. */
-enum { TURN_CYCLES = 64, L2_SIDES = 2, MAX_CLUSTER_BLOCKS = 16 };
+enum { TURN_CYCLES = 256, L2_SIDES = 2, MAX_CLUSTER_BLOCKS = 16 };
 
 /* What the chip has done. Every member is a double, and grows in proportion to work. */
 struct usage {
@@ -37,6 +37,11 @@ static inline void queue_add(struct queue *queue, double leaves)
 {
     queue->leaves[queue->oldest] = leaves;
     queue->oldest = queue->oldest + 1 == queue->size ? 0 : queue->oldest + 1;
+}
+
+static inline double later(double a, double b)
+{
+    return a > b ? a : b;
 }
 
 /* Holds something that serves one user at a time. Returns when the turn starts. */
@@ -163,7 +168,7 @@ struct sm {
     double constants_free, parameters_ready, fetch_free;
     double lsu_free, tags_free, data_free, out_free, in_free, tma_free, cluster_free;
     double banks_free; /* like data_free, but with what wgmma and the TMA move between accesses */
-    struct queue misses, writes, tma_requests;
+    struct queue misses, writes, copies;
     float *code_ready; /* for each line of code: when it arrives, or 0 */
 
     double active_since, active_cycles, instructions, work, work_before[2];

@@ -112,7 +112,7 @@ static double book_launch(struct chip *chip, struct sm *sm)
     struct queue *slots = &sm->free_slots;
     double start = MAX(queue_room(slots), chip->now);
     queue_add(slots, 0);
-    start = MAX(start, occupy(&chip->dispatch_free, chip->now, rates->launch_block_interval));
+    start = later(start, occupy(&chip->dispatch_free, chip->now, rates->launch_block_interval));
     return occupy(&sm->launch_free, start,
                   MAX(rates->launch_sm_interval, chip->block_warps * rates->launch_warp_interval));
 }

@@ -23,7 +23,7 @@ static void enqueue(struct timed_warp *w, double taken)
 
 double l1_occupy(struct sm *sm, struct timed_warp *w, double wavefronts)
 {
-    double start = MAX(occupy(&sm->lsu_free, sm->now, 1), wavefronts > 0 ? sm->data_free : 0);
+    double start = later(occupy(&sm->lsu_free, sm->now, 1), wavefronts > 0 ? sm->data_free : 0);
     enqueue(w, start);
     /* A pass adds two cycles to the latency, but only one to the queue. */
     return wavefronts > 0 ? use_banks(sm, start, wavefronts) + wavefronts - 2 : start;
@@ -53,7 +53,7 @@ static double exchange(struct sm *sm, struct queue *in_flight, struct request re
     double sent = send(sm, *from, packets_of(request, direction)),
            done = l2_access(sm, request, direction, sent);
     if (direction == READS)
-        done = MAX(done, sent + receive(sm, sent, sectors) + sm->chip->rates->l2_latency);
+        done = later(done, sent + receive(sm, sent, sectors) + sm->chip->rates->l2_latency);
     queue_add(in_flight, done);
     return done;
 }
@@ -67,13 +67,17 @@ static void write_back(struct sm *sm, struct request request, unsigned dirty, do
         exchange(sm, &sm->writes, request, WRITES, from);
 }
 
-static double read_line(struct sm *sm, struct request request, bool bypasses, double *from)
+static double read_line(struct sm *sm, const struct step *step, struct request request,
+                        double *from)
 {
     struct usage *usage = &sm->chip->usage;
     struct way left = {0};
     usage->l1_sectors += count_ones(request.sectors);
-    if (bypasses || request.is_host)
-        return exchange(sm, &sm->misses, request, READS, from);
+    if (step->flags & STEP_BYPASSES || request.is_host) {
+        /* A copy lands in shared memory, so it holds no line of L1 meanwhile. */
+        bool is_copy = sm->chip->code->sites[step->site].kind == KIND_COPY;
+        return exchange(sm, is_copy ? &sm->copies : &sm->misses, request, READS, from);
+    }
     struct way *way = cache_use(&sm->l1, request.line, &left);
     write_back(sm, request, left.dirty, from);
     usage->l1_hits += count_ones(request.sectors & way->valid);
@@ -137,47 +141,40 @@ double l1_access(struct sm *sm, struct timed_warp *w, const struct step *step)
     const struct rates *rates = sm->chip->rates;
     if (step->flags & STEP_SHARED)
         return access_shared(sm, w, step);
-    double start = MAX(occupy(&sm->lsu_free, sm->now, 1), sm->tags_free), at = start, done = 0,
-           lookups = count_lookups(step, (unsigned)rates->l1_tag_banks), fills = 0;
+    double start = later(occupy(&sm->lsu_free, sm->now, 1), sm->tags_free), at = start, done = 0,
+           lookups = count_lookups(step, (unsigned)rates->l1_tag_banks);
     for (const struct request *request = step->requests;
          request < step->requests + step->request_count; request++) {
-        double sectors = sm->chip->usage.l2_read_sectors,
-               own = step->direction == READS
-                         ? read_line(sm, *request, step->flags & STEP_BYPASSES, &at)
-                         : write_line(sm, step, *request, &at);
+        double own = step->direction == READS ? read_line(sm, step, *request, &at)
+                                              : write_line(sm, step, *request, &at);
         done = MAX(done, own);
-        fills += (sm->chip->usage.l2_read_sectors - sectors) / LINE_SECTORS;
     }
     sm->tags_free = MAX(at, start + lookups);
     sm->chip->usage.l1_tags += lookups;
     sm->chip->effort += step->request_count;
-    double banks = MAX(sm->data_free, sm->now),
-           served = use_banks(sm, sm->now, step->wavefronts + fills);
+    double banks = MAX(sm->data_free, sm->now), served = use_banks(sm, sm->now, step->wavefronts);
     enqueue(w, MAX(sm->tags_free - lookups, banks));
     double passes = MAX(step->wavefronts, 1) - 1.0;
-    return MAX(done + passes, MAX(served - fills + passes, sm->tags_free) - 1 + rates->l1_latency);
+    return MAX(done + passes, MAX(served + passes, sm->tags_free) - 1 + rates->l1_latency);
 }
 
 double tma_copy(struct sm *sm, const struct step *step)
 {
     const struct rates *rates = sm->chip->rates;
-    double at = occupy(&sm->tma_free, sm->now, rates->tma_interval),
-           done = at + rates->dsmem_latency;
+    double at = occupy(&sm->tma_free, sm->now, 0), done = at + rates->dsmem_latency;
     sm->chip->effort += step->request_count;
-    sm->chip->usage.l1_data += (double)step->bytes / rates->l1_bytes_per_cycle;
-    occupy(&sm->banks_free, sm->now, step->bytes / rates->l1_bytes_per_cycle);
+
     if (!step->request_count) { /* from one block's shared memory to another's */
         double cycles = step->bytes / rates->dsmem_bytes_per_cycle;
         return occupy(&sm->cluster_free, at, cycles) + cycles + rates->dsmem_latency;
     }
     for (const struct request *request = step->requests;
          request < step->requests + step->request_count; request++) {
-        double own = exchange(sm, &sm->tma_requests, *request, step->direction, &at);
+        double own = exchange(sm, &sm->copies, *request, step->direction, &at);
         done = MAX(done, own);
         at += rates->tma_request_interval;
     }
-    sm->chip->usage.tma +=
-        MAX(step->request_count * rates->tma_request_interval, rates->tma_interval);
+    sm->chip->usage.tma += step->request_count * rates->tma_request_interval;
     sm->tma_free = MAX(sm->tma_free, at);
     /* A store is waited for only until it has been read. */
     return (step->direction == READS ? done : MAX(at, sm->out_free)) + rates->tma_latency;

@@ -11,8 +11,8 @@ enum {
     SLICE_LINES = 4, /* that lie together in a slice, ... */
     ROW_LINES = 8,   /* ... in a row of the RAM, ... */
     HOME_LINES = 32, /* ... and on a side */
-    LOAD_TURNS = 16, /* that the RAM's load is a mean of */
-    PENDING_READS = 2048,
+    LOAD_TURNS = 4,  /* that the RAM's load is a mean of */
+    PENDING_READS = 1 << 14,
 };
 #define BUSIEST_LOAD 0.85 /* past which the queue itself accounts for the RAM's latency */
 
@@ -245,7 +245,8 @@ static double read_through_gpc(struct trip *trip, const struct sm *sm)
     struct gpc_port *port = &chip->memory->gpcs[sm->gpc];
     struct request request = trip->request;
     struct pending_read *same =
-        &port->reads[scramble(request.line * 16 + request.sectors) % PENDING_READS];
+        &port->reads[(request.line + scramble(request.line / HOME_LINES * 16 + request.sectors)) %
+                     PENDING_READS];
     chip->usage.l2_read_sectors += count_ones(request.sectors);
     if (same->line == request.line && same->sectors == request.sectors &&
         same->readers < chip->rates->l2_merged_reads &&

@@ -112,6 +112,8 @@ static void read_details(struct machine_insn *in, const char *name, const char *
         read_product(in, name, operands, rates);
     else if (in->kind == KIND_FENCE && !strstr(name, ".CTA"))
         in->flags |= WIDE_SCOPE;
+    else if (!strncmp(name, "DFMA", 4))
+        in->cycles *= (float)rates->pipe_dfma_passes;
     else if (in->kind == KIND_COMPARE && strstr(name, ".EX"))
         in->kind = KIND_OTHER; /* the second half of one */
     else if (in->kind == KIND_GROUP_WAIT || in->kind == KIND_WGMMA_WAIT)

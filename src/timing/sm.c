@@ -33,7 +33,7 @@ void sm_prepare(struct chip *chip, struct sm *sm)
     sm->l1 = (struct cache){NEW(job, struct set, chip->l1_sets), chip->l1_sets};
     sm->misses = make_queue(job, ceil(chip->l1_sets * WAYS * rates->l1_pending_share));
     sm->writes = make_queue(job, rates->l1_writes_in_flight);
-    sm->tma_requests = make_queue(job, rates->tma_requests_in_flight);
+    sm->copies = make_queue(job, rates->l1_copies_in_flight);
     sm->code_ready =
         chip->code_is_cold ? NEW(job, float, chip->code->insns.count / CODE_LINE + 1) : NULL;
 }
