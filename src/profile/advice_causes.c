@@ -54,14 +54,15 @@ static void check_occupancy(const struct adviser *a)
     advice_number(a->list, "theoretical_occupancy_pct", o->theoretical_pct);
 }
 
-/* A last wave that is thin but quick, as when it has the memory to itself, leaves no SM idle for
- * long. So the grid's size alone does not decide. */
+/* A thin last wave may still keep the limiter busy, or be quick because it has the memory to
+ * itself. So the grid's size alone does not decide. */
 static void check_last_wave(const struct adviser *a)
 {
     const struct verdict *v = a->v;
     const struct times *times = &a->record->times;
     double waves = v->occupancy.waves, last = waves - floor(waves);
-    if (!(waves > 1) || last == 0 || last > 0.5 || ceil(waves) / waves < 1.15)
+    double gain = fmin(ceil(waves) / waves, 100 / v->limiter_pct);
+    if (!(waves > 1) || last > 0.5 || gain < 1.15)
         return;
     double filled = times->sm_active_cycles / times->cycles * v->occupancy.achieved_pct /
                     v->occupancy.theoretical_pct;
@@ -72,9 +73,9 @@ static void check_last_wave(const struct adviser *a)
                  "The GPU holds %s at once, so the last of %.0f waves is only %s full. A grid that "
                  "is a multiple of that, or smaller blocks, could gain up to %s.",
                  plural_words(at_once, "block").text, ceil(waves), percent_words(100 * last).text,
-                 factor_words(ceil(waves) / waves).text);
+                 factor_words(gain).text);
     advice_number(a->list, "waves", waves);
-    advice_number(a->list, "max_gain", ceil(waves) / waves);
+    advice_number(a->list, "max_gain", gain);
 }
 
 /* Each conflict takes a cycle of its SM's shared memory. */

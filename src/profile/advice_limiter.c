@@ -5,8 +5,8 @@ static const struct {
     const char *id, *subject, *remedy;
 } bounds[PART_issue + 1] = {
     [PART_tensor] = {"tensor_bound", "the tensor cores",
-                     "That is where a matrix product should be. Only a narrower format, or less "
-                     "work, would gain much."},
+                     "That is where a matrix product should be. Beyond keeping them fed for the "
+                     "rest of the time, only a narrower format or less work would help."},
     [PART_fp32] = {"fp32_bound", "fp32 arithmetic on the CUDA cores",
                    "It would gain from more cores or fewer operations, not from faster memory."},
     [PART_fp64] = {"fp64_bound", "fp64 arithmetic",

@@ -10,10 +10,11 @@ static struct verdict judge(const struct launch_record *record, struct advice_li
 {
     struct gpu gpu;
     struct error err;
-    assert_true(gpu_load(&gpu, "h100",
-                         "clock.tensor_mhz=1800\ntensor.fp16_rate=512\npipe.fma_lanes=32\n"
-                         "dram.bandwidth=3000\ndram.efficiency=1\nlaunch.ns=2000",
-                         &err));
+    assert_true(gpu_load(
+        &gpu, "h100",
+        "clock.tensor_mhz=1800\ntensor.fp16_rate=512\npipe.fma_lanes=32\npipe.half_lanes=16\n"
+        "dram.bandwidth=3000\ndram.efficiency=1\nlaunch.ns=2000",
+        &err));
     struct verdict verdict = verdict_of(record, 1, &gpu);
     advise_on_kernel(list, record, &verdict, &gpu);
     gpu_free(&gpu);
@@ -141,6 +142,8 @@ TEST(a_thin_last_wave)
     assert_string_equal(ids_of(record), "fp32_bound off_tensor_path");
     record.grid[0]++;
     assert_string_equal(ids_of(record), "fp32_bound partial_last_wave off_tensor_path");
+    keep_busy(&record, PART_fp32, 93);
+    assert_string_equal(ids_of(record), "fp32_bound off_tensor_path");
 }
 
 static void check_cause(enum part part, enum counter counter, uint64_t harmful, const char *id)

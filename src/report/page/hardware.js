@@ -54,8 +54,8 @@ function chipCard(kernel) {
           width: 0.88 * pitch, height: 0.88 * pitch, rx: 3, class: "unit",
           style: `fill: ${heat(most && (100 * pct) / most)}`,
         }, tooltip(`SM ${i}: ${percent(pct)} of its issue slots`)))),
-    note(`Each SM fills from ${percent(least)} to ${percent(most)} of its issue slots; the busiest has ` +
-      `the strongest colour. The grid is ${brief(kernel.waves ?? 0)} times what the GPU holds at once.`));
+    note(`SMs fill ${[...new Set([least, most].map(percent))].join(" to ")} of their issue slots; the busiest ` +
+      `have the strongest colour. The grid makes ${plural(+brief(kernel.waves ?? 0), "wave")}.`));
 }
 
 function unitsCard(kernel) {

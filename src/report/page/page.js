@@ -4,7 +4,8 @@ const linkTo = (kernel) => `#kernel-${profile.kernels.indexOf(kernel) + 1}`;
 
 const verdictList = (verdicts) =>
   verdicts.length > 0 &&
-  html("ul", { class: "verdicts" }, verdicts.map(({ id, text }) => html("li", { "data-id": id }, text)));
+  html("ul", { class: "verdicts" },
+    verdicts.map(({ id, text }) => html("li", { "data-id": id }, text.replace(/(\d) us\b/g, "$1 µs"))));
 
 function heading() {
   const options = [
@@ -33,7 +34,7 @@ function programCard(chosen) {
   const heads = [[""], ["Count", "number"], ["Limiter"], ["Time", "number"], ["Share"], [""]];
   return card("overview", `Whole program: ${time(totals.kernel_us)} in kernels, ${time(totals.transfer_us)} in transfers`,
     programTimeline(chosen),
-    html("div", { class: "scroll tall" }, html("table", { class: "wide" },
+    html("div", { class: "scroll tall" }, html("table", {},
       html("tr", {}, heads.map(([words, kind]) => html("th", { class: kind }, words))),
       profile.kernels.map((k) =>
         row(k === chosen, html("a", { class: "name", href: linkTo(k), title: k.kernel }, k.short_name),

@@ -47,7 +47,8 @@ function rooflinePoint(kernel, isChosen, x, y) {
   const cx = kernel.dram_intensity ? x(kernel.dram_intensity) : ROOFLINE.right;
   const cy = y(kernel.flops_per_second);
   const speed = scaled(kernel.flops_per_second, "FLOP/s");
-  const onLeft = cx > ROOFLINE.right - 110 && !kernel.tensor_path;
+  // Close to the roof, a label beside the point would lie on the line.
+  const onLeft = kernel.flops_per_second < kernel.roofline_flops_per_second / 3 && cx > ROOFLINE.left + 130;
   return svg("a", { href: linkTo(kernel) },
     svg("circle", {
       cx, cy, r: isChosen ? 7 : 4.5,

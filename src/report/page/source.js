@@ -13,10 +13,11 @@ function sourceRow(lineNumber, text, line, hottest) {
 }
 
 function fileRows(kernel, file) {
-  const lines = new Map(kernel.lines.filter((line) => line.file === file).map((line) => [line.line, line]));
+  const shown = kernel.lines.filter((line) => line.file === file && (file !== null || line.pct >= 0.2));
+  const lines = new Map(shown.map((line) => [line.line, line]));
   const context = Object.hasOwn(kernel.context, file ?? "") ? kernel.context[file] : null;
   const numbers = [...new Set([...lines.keys(), ...Object.keys(context ?? {}).map(Number)])];
-  const title = file === null ? "PTX" : context ? file : `${file} (could not be read)`;
+  const title = file === null ? "PTX, the lines with 0.2% or more" : context ? file : `${file} (could not be read)`;
   return [
     html("tr", { class: "file" }, html("td", { colspan: 5 }, title)),
     numbers.sort((a, b) => a - b).map((n, i) => [
