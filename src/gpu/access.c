@@ -14,7 +14,8 @@ uint64_t access_address(const struct warp *w, const struct value *operand, enum 
 void access_addresses(const struct warp *w, const struct value *operand, enum space space,
                       struct access *access)
 {
-    const uint32_t *row = row_at(w, operand->slot);
+    uint32_t row[2 * WARP_SIZE]; /* a copy, which the compiler knows that no store changes */
+    memcpy(row, row_at(w, operand->slot), sizeof row);
     uint64_t offset = operand->offset, window = window_of(space),
              kept = window ? UINT32_MAX : UINT64_MAX;
     for (unsigned lane = 0; lane < WARP_SIZE; lane++)

@@ -12,6 +12,16 @@ static bool add_distinct(uint64_t *list, unsigned *count, uint64_t value)
     return true;
 }
 
+/* No less than the furthest that a lane lies past the first; huge if one lies before it. */
+static uint64_t spread_of(const struct access *access)
+{
+    uint64_t spread = 0;
+
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+        spread |= access->address[lane] - access->address[0];
+    return spread;
+}
+
 unsigned sectors_touched(const struct access *access, uint32_t lanes)
 {
     uint64_t sectors[WARP_SIZE], highest = 0;
@@ -20,7 +30,7 @@ unsigned sectors_touched(const struct access *access, uint32_t lanes)
         uint64_t sector = access->address[lane] / SECTOR_BYTES;
         if (sector > highest)
             sectors[count++] = highest = sector;
-        else
+        else if (sector < highest)
             add_distinct(sectors, &count, sector);
     }
     return count;
@@ -71,6 +81,10 @@ unsigned bank_wavefronts(const struct access *access, uint32_t lanes, unsigned *
         (pairs_agree(access, lanes, 1) || pairs_agree(access, lanes, 2)))
         group *= 2;
     *conflicts = 0;
+    /* The usual cases: within one row of the banks, or all lanes on one place. */
+    uint64_t spread = lanes == ALL_LANES ? spread_of(access) : UINT64_MAX;
+    if (spread < LINE_BYTES - (access->size < BANK_BYTES ? access->address[0] % BANK_BYTES : 0))
+        return WARP_SIZE / group;
     for (unsigned first = 0; first < WARP_SIZE; first += group) {
         unsigned deepest = deepest_bank(access, lanes & (uint32_t)(low_bits(group) << first));
         total += deepest;

@@ -62,6 +62,12 @@ unsigned gpc_of_sm(const struct gpu *gpu, unsigned sm)
     return gpc;
 }
 
+unsigned sms_for_clusters(const struct gpu *gpu, unsigned blocks)
+{
+    unsigned lone = blocks > 2 ? (unsigned)gpu->rates.cluster_lone_sms : 0;
+    return (unsigned)gpu->sm_count - MIN(lone, sms_in_gpc(gpu, (unsigned)gpu->gpc_count - 1) / 2);
+}
+
 unsigned resident_clusters(const struct gpu *gpu, const struct launch *launch)
 {
     unsigned per_sm = blocks_per_sm(gpu, launch->kernel, (uint32_t)volume(launch->block),
@@ -70,6 +76,12 @@ unsigned resident_clusters(const struct gpu *gpu, const struct launch *launch)
     if (cluster_blocks(launch) == 1)
         return per_sm * (unsigned)gpu->sm_count;
     for (unsigned i = 0; i < (unsigned)gpu->gpc_count; i++)
-        clusters += sms_in_gpc(gpu, i) * per_sm / cluster_blocks(launch);
+        clusters +=
+            (sms_in_gpc(gpu, i) -
+             (i + 1 == (unsigned)gpu->gpc_count
+                  ? MIN(sms_in_gpc(gpu, i),
+                        (unsigned)gpu->sm_count - sms_for_clusters(gpu, cluster_blocks(launch)))
+                  : 0)) *
+            per_sm / cluster_blocks(launch);
     return clusters;
 }

@@ -41,5 +41,8 @@ unsigned largest_block(const struct gpu *gpu, const struct kernel *kernel);
 /* We spread pairs of SMs evenly over the GPCs. Which are fused off differs from card to card. */
 unsigned gpc_of_sm(const struct gpu *gpu, unsigned sm);
 
+/* The last few SMs stand in pairs of their own, and take no cluster of more than two blocks. */
+unsigned sms_for_clusters(const struct gpu *gpu, unsigned blocks);
+
 /* Clusters that the card holds at once. A cluster lies within one GPC. */
 unsigned resident_clusters(const struct gpu *gpu, const struct launch *launch);

@@ -123,6 +123,7 @@ struct timed_block {
     struct timed_block *next_spare;
     struct sm *sm;
     struct timed_cluster *cluster;
+    double start;
     uint32_t live_warps;
     struct timed_barrier barriers[BARRIER_COUNT];
     LIST(struct timed_mbarrier) mbarriers;
@@ -169,10 +170,23 @@ struct sm {
     double lsu_free, tags_free, data_free, out_free, in_free, tma_free, cluster_free;
     double banks_free; /* like data_free, but with what wgmma and the TMA move between accesses */
     struct queue misses, writes, copies;
+    struct open_store {
+        struct request request;
+        double done;
+    } * open_stores;
+    uint32_t oldest_store;
     float *code_ready; /* for each line of code: when it arrives, or 0 */
 
     double active_since, active_cycles, instructions, work, work_before[2];
     double finish, pace; /* once work is no longer simulated */
+};
+
+/* A unit that all SMs share. They take their turns one after another, so their requests do not
+ * come in order of time; each books what is left in its own part of the turn, or else later. */
+enum { TURN_BINS = 8, BIN_CYCLES = TURN_CYCLES / TURN_BINS };
+struct port {
+    double turn; /* when the bins start */
+    float booked[TURN_BINS], backlog;
 };
 
 enum { ATOMIC_LINES = 512, OPEN_ROWS = 512 };
@@ -184,7 +198,7 @@ struct hierarchy {
     uint16_t launch;
     struct slice *slices;
     struct gpc_port *gpcs;
-    double link_free[L2_SIDES], dram_free, bus_free, atomics_free[ATOMIC_LINES];
+    struct port link[L2_SIDES], dram, bus, atomics[ATOMIC_LINES];
     double l2_cycle, dram_sector_cycles, bus_sector_cycles;
     uint32_t open_rows[OPEN_ROWS];
     double dram_reads, dram_writes; /* lately, as shares of its bandwidth */
@@ -208,11 +222,15 @@ struct chip {
     bool is_simulating, code_is_cold;
 
     struct sm *sms;
-    uint32_t sm_count, next_sm, blocks_per_sm, cluster_blocks, block_warps, l1_sets;
+    uint32_t sm_count, usable_sms, next_sm, next_gpc, blocks_per_sm, cluster_blocks, block_warps,
+        l1_sets;
     double now, end, dispatch_free, busy_until;
+    double shortest_block; /* 0 until one has ended */
     struct timed_cluster *clusters, *spare_clusters;
     LIST(struct cluster *) spare_storage;
     uint64_t finished_clusters;
+    uint32_t *first_wave; /* for each SM: the blocks that it has yet to get of the first wave */
+    uint64_t first_wave_left;
     uint32_t *added_blocks; /* by SM, while a cluster is being placed */
     bool may_dispatch;
 
@@ -281,6 +299,7 @@ void barrier_step(struct sm *sm, struct timed_warp *w, const struct step *step, 
 void barriers_after_exit(struct sm *sm, struct timed_warp *w);
 
 /* dispatch.c: blocks. */
+void dispatch_plan(struct chip *chip);
 void dispatch_blocks(struct chip *chip);
 void dispatch_warp_exited(struct sm *sm, struct timed_warp *w);
 struct timed_cluster *cluster_notes(struct chip *chip);

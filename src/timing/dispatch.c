@@ -31,38 +31,78 @@ struct timed_cluster *cluster_notes(struct chip *chip)
     return notes;
 }
 
-/* The emptiest SM that has room, in one GPC if `first` is given. Ties go round. */
-static struct sm *choose_sm(struct chip *chip, const struct sm *first, const uint32_t *added)
+/* The first wave goes GPC by GPC, but what does not fill a whole round is spread over them all. */
+void dispatch_plan(struct chip *chip)
+{
+    uint64_t blocks =
+                 MIN(chip->grid->cluster_count, (uint64_t)chip->sm_count * chip->blocks_per_sm),
+             left = blocks % chip->sm_count;
+    uint32_t *shares = chip->first_wave = NEW(chip->job, uint32_t, chip->sm_count),
+             *places = chip->added_blocks = NEW(chip->job, uint32_t, chip->sm_count);
+    for (uint32_t i = 0; i < chip->sm_count; i++) {
+        shares[i] = (uint32_t)(blocks / chip->sm_count);
+        places[i] = i && chip->sms[i].gpc == chip->sms[i - 1].gpc ? places[i - 1] + 1 : 0;
+    }
+    for (uint32_t place = 0; left; place++) {
+        for (uint32_t i = 0; i < chip->sm_count && left; i++) {
+            shares[i] += places[i] == place;
+            left -= places[i] == place;
+        }
+    }
+    memset(places, 0, chip->sm_count * sizeof *places);
+    chip->first_wave_left = chip->cluster_blocks == 1 ? blocks : 0;
+    chip->usable_sms = sms_for_clusters(chip->gpu, chip->cluster_blocks);
+    chip->may_dispatch = true;
+}
+
+/* The emptiest SM that has room, in one GPC or in any (NOWHERE). Ties go round. */
+static struct sm *choose_sm(struct chip *chip, uint32_t gpc)
 {
     struct sm *best = NULL;
     uint32_t least = chip->blocks_per_sm;
     for (uint32_t n = 0, i = chip->next_sm; n < chip->sm_count && least;
          n++, i = i + 1 == chip->sm_count ? 0 : i + 1) {
         struct sm *sm = &chip->sms[i];
-        if (sm->block_count + added[i] < least && (!first || sm->gpc == first->gpc)) {
-            least = sm->block_count + added[i];
+        uint32_t held = sm->block_count + chip->added_blocks[i];
+        if (held < least && i < chip->usable_sms && (gpc == NOWHERE || sm->gpc == gpc) &&
+            (!chip->first_wave_left || chip->first_wave[i])) {
+            least = held;
             best = sm;
         }
     }
     return best;
 }
 
+/* Clusters go to one GPC after another, unless that would stack them while SMs stand emptier. */
 static bool choose_sms(struct chip *chip, struct sm **sms)
 {
-    uint32_t *added = chip->added_blocks, found = 0;
-    for (uint32_t tries = 0; tries < (uint32_t)chip->gpu->gpc_count && found < chip->cluster_blocks;
-         tries++) {
-        const struct sm *first = choose_sm(chip, NULL, added);
-        if (!first)
+    uint32_t gpcs = (uint32_t)chip->gpu->gpc_count, *added = chip->added_blocks,
+             best_load = UINT32_MAX;
+    if (chip->cluster_blocks == 1) {
+        if (!(*sms = choose_sm(chip, NOWHERE)))
             return false;
-        struct sm other = {.gpc = (first->gpc + tries) % (uint32_t)chip->gpu->gpc_count};
-        for (found = 0;
-             found < chip->cluster_blocks && (sms[found] = choose_sm(chip, &other, added)); found++)
-            added[sms[found]->index]++;
-        for (uint32_t i = 0; i < found; i++)
-            added[sms[i]->index]--;
+        chip->next_sm = ((*sms)->index + 1) % chip->sm_count;
+        chip->first_wave[(*sms)->index] -= chip->first_wave_left != 0;
+        chip->first_wave_left -= chip->first_wave_left != 0;
+        return true;
     }
-    return found == chip->cluster_blocks;
+    for (uint32_t n = 0; n < gpcs; n++) {
+        struct sm *tried[MAX_CLUSTER_BLOCKS];
+        uint32_t found = 0, load = 0;
+        for (; found < chip->cluster_blocks &&
+               (tried[found] = choose_sm(chip, (chip->next_gpc + n) % gpcs));
+             found++)
+            load += tried[found]->block_count + added[tried[found]->index]++;
+        for (uint32_t i = 0; i < found; i++)
+            added[tried[i]->index]--;
+        if (found == chip->cluster_blocks && load < best_load) {
+            best_load = load;
+            memcpy(sms, tried, found * sizeof(struct sm *));
+        }
+    }
+    if (best_load != UINT32_MAX)
+        chip->next_gpc = (*sms)->gpc + 1;
+    return best_load != UINT32_MAX;
 }
 
 static struct timed_block *take_block(struct chip *chip, struct sm *sm)
@@ -85,6 +125,7 @@ static void start_block(struct chip *chip, struct timed_cluster *cluster, uint32
     struct timed_block *block = cluster->blocks[rank] = take_block(chip, sm);
     block->sm = sm;
     block->cluster = cluster;
+    block->start = start;
     block->live_warps = chip->block_warps;
     block->mbarriers.count = 0;
     memset(block->barriers, 0, sizeof block->barriers);
@@ -135,7 +176,6 @@ void dispatch_blocks(struct chip *chip)
         for (uint32_t rank = 0; rank < chip->cluster_blocks; rank++)
             start_block(chip, cluster, rank, start);
         chip->busy_until = MAX(chip->busy_until, start);
-        chip->next_sm = (sms[chip->cluster_blocks - 1]->index + 1) % chip->sm_count;
     }
     chip->may_dispatch = false;
 }
@@ -152,6 +192,8 @@ static void end_block(struct sm *sm, struct timed_block *block)
         chip->end = MAX(chip->end, w->stores_done);
     }
     chip->end = MAX(chip->end, end);
+    if (chip->shortest_block == 0 || end - block->start < chip->shortest_block)
+        chip->shortest_block = end - block->start;
     slots->leaves[(slots->oldest + slots->size - sm->block_count) % slots->size] =
         end + chip->rates->launch_block_latency;
     if (!--sm->block_count) {

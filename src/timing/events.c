@@ -47,36 +47,41 @@ static struct request request_for(struct chip *chip, uint64_t address)
 struct gathering {
     uint32_t count;
     uint64_t lines[WARP_SIZE];
-    uint32_t lanes[WARP_SIZE];
-    uint128 bytes[WARP_SIZE];
+    struct line_part {
+        uint32_t lanes, bytes[LINE_SECTORS];
+    } parts[WARP_SIZE];
 };
 
-static void gather(const uint64_t *addresses, uint32_t size, uint32_t lanes, struct gathering *g)
+static void gather(const uint64_t *addresses, uint32_t size, uint32_t lanes, bool needs_bytes,
+                   struct gathering *g)
 {
-    uint64_t highest = 0;
+    uint64_t highest = 0, seen = 0;
+    uint32_t at = 0;
     g->count = 0;
     EACH_LANE(lane, lanes) {
-        uint64_t line = addresses[lane] / LINE_BYTES;
-        uint32_t at = line > highest ? 0 : g->count;
-        while (at && g->lines[at - 1] != line)
-            at--;
-        if (!at) {
-            g->lines[g->count] = line;
-            g->lanes[g->count] = 0;
-            g->bytes[g->count] = 0;
-            at = ++g->count;
+        uint64_t line = addresses[lane] / LINE_BYTES, offset = addresses[lane] % LINE_BYTES;
+        if (!g->count || g->lines[at] != line) {
+            at = line > highest || !(seen >> line % 64 & 1) ? g->count : 0;
+            while (at < g->count && g->lines[at] != line)
+                at++;
+            if (at == g->count)
+                g->parts[g->count++] = (struct line_part){0};
+            g->lines[at] = line;
             highest = MAX(highest, line);
+            seen |= UINT64_C(1) << line % 64;
         }
-        g->lanes[at - 1] |= 1U << lane;
-        g->bytes[at - 1] |= (uint128)low_bits(size) << addresses[lane] % LINE_BYTES;
+        struct line_part *part = &g->parts[at];
+        part->lanes |= 1U << lane;
+        part->bytes[offset / SECTOR_BYTES] |=
+            needs_bytes ? (uint32_t)low_bits(size) << offset % SECTOR_BYTES : UINT32_MAX;
     }
 }
 
-static void mark_sectors(struct request *request, uint128 bytes)
+static void mark_sectors(struct request *request, const uint32_t bytes[LINE_SECTORS])
 {
-    for (unsigned i = 0; i < LINE_SECTORS; i++, bytes >>= SECTOR_BYTES) {
-        request->sectors |= ((uint32_t)bytes != 0) << i;
-        request->partial |= ((uint32_t)bytes != 0 && (uint32_t)bytes != UINT32_MAX) << i;
+    for (unsigned i = 0; i < LINE_SECTORS; i++) {
+        request->sectors |= (bytes[i] != 0) << i;
+        request->partial |= (bytes[i] != 0 && bytes[i] != UINT32_MAX) << i;
     }
 }
 
@@ -98,18 +103,18 @@ static struct step *add_global(struct chip *chip, struct timed_warp *w, const st
     const struct insn *in = access->insn;
     bool bypasses = insn_is_strong(in) && !has(in, MOD_cta);
     struct gathering g;
-    gather(access->address, access->size, lanes, &g);
+    gather(access->address, access->size, lanes, access->direction != READS, &g);
     struct step *step = add_event(chip, w, in, bypasses ? STEP_BYPASSES : 0, g.count);
     step->wavefronts = g.count == 1 ? 1 : wavefronts_of(access, lanes);
     step->wavefronts = MAX(step->wavefronts, access->size / 4) + (access->direction != READS);
     for (uint32_t i = 0; i < g.count; i++) {
         step->requests[i] = request_for(chip, g.lines[i] * LINE_BYTES);
-        mark_sectors(&step->requests[i], g.bytes[i]);
+        mark_sectors(&step->requests[i], g.parts[i].bytes);
         if (access->direction != UPDATES)
             continue;
-        step->requests[i].depth = (uint8_t)deepest_collision(access, g.lanes[i]);
+        step->requests[i].depth = (uint8_t)deepest_collision(access, g.parts[i].lanes);
         step->requests[i].is_float = type_is_float(in->types[0]);
-        step->requests[i].is_one_lane = count_ones(g.lanes[i]) == step->requests[i].depth;
+        step->requests[i].is_one_lane = count_ones(g.parts[i].lanes) == step->requests[i].depth;
     }
     return step;
 }
@@ -123,14 +128,14 @@ static struct step *add_local(struct chip *chip, struct timed_warp *w, const str
     EACH_LANE(lane, lanes)
         places[lane] = (uint32_t)access->address[lane] / 4 * LINE_BYTES + lane * 4;
     struct gathering g;
-    gather(places, 4, lanes, &g);
+    gather(places, 4, lanes, false, &g);
     struct step *step = add_event(chip, w, access->insn, STEP_LOCAL, g.count * words);
     step->wavefronts = words;
     for (uint32_t i = 0; i < g.count * words; i++) {
         step->requests[i] = (struct request){LOCAL_LINES + slot * LOCAL_LINES_PER_WARP +
                                                  (uint32_t)g.lines[i / words] + i % words,
                                              .depth = 1};
-        mark_sectors(&step->requests[i], g.bytes[i / words]);
+        mark_sectors(&step->requests[i], g.parts[i / words].bytes);
     }
     return step;
 }
@@ -140,10 +145,20 @@ static struct step *add_shared(struct chip *chip, struct timed_warp *w, const st
                                uint32_t lanes)
 {
     uint32_t width = site_of(chip, access->insn)->width;
-    bool is_remote =
-        ((uint32_t)access->address[lowest_bit(lanes)] ^ w->warp->block->shared_start) >> RANK_SHIFT;
+    uint32_t remote = 0;
+    EACH_LANE(lane, chip->cluster_blocks > 1 ? lanes : 0)
+        remote |= (uint32_t)(((uint32_t)access->address[lane] ^ w->warp->block->shared_start) >>
+                                 RANK_SHIFT !=
+                             0)
+                  << lane;
     struct step *step =
-        add_event(chip, w, access->insn, STEP_SHARED | (is_remote ? STEP_REMOTE : 0), 0);
+        add_event(chip, w, access->insn, STEP_SHARED | (remote ? STEP_REMOTE : 0), 0);
+    if (remote) {
+        struct gathering g;
+        gather(access->address, access->size, remote, false, &g);
+        step->packets =
+            sectors_touched(access, remote) + (access->direction == READS ? 0 : g.count);
+    }
     if (width > access->size && access->size >= 4 &&
         (access->insn->op == OP_ld || access->insn->op == OP_st)) {
         struct access merged = {access->insn, access->direction, width, lanes, {0}};
@@ -185,6 +200,7 @@ static uint32_t split_copy(struct chip *chip, const struct access *from, const s
         }
         parts[at].sources[place] = sector;
         requests[at].sectors |= sector;
+        requests[at].is_copy = true;
     }
     return count;
 }
@@ -289,7 +305,8 @@ static uint32_t add_range(struct chip *chip, struct request *requests, uint32_t 
         uint64_t start = address % LINE_BYTES, bytes = MIN(end - address, LINE_BYTES - start);
         if (requests) {
             requests[count] = request_for(chip, address);
-            mark_sectors(&requests[count], (~(uint128)0 >> (LINE_BYTES - bytes)) << start);
+            uint128 mask = (~(uint128)0 >> (LINE_BYTES - bytes)) << start;
+            mark_sectors(&requests[count], memcpy((uint32_t[LINE_SECTORS]){0}, &mask, sizeof mask));
         }
         address += bytes;
     }
@@ -327,5 +344,4 @@ void trace_bulk(struct chip *chip, struct timed_warp *w, const struct bulk *bulk
     step->ranks = !bulk->mbarrier          ? 0
                   : has(in, MOD_multicast) ? bulk->multicast
                                            : 1U << (step->object >> RANK_SHIFT);
-    step->rows = in->op >= OP_box_load && in->op <= OP_box_reduce ? box_lines(&bulk->box.map) : 0;
 }

@@ -75,8 +75,8 @@ static double read_line(struct sm *sm, const struct step *step, struct request r
     usage->l1_sectors += count_ones(request.sectors);
     if (step->flags & STEP_BYPASSES || request.is_host) {
         /* A copy lands in shared memory, so it holds no line of L1 meanwhile. */
-        bool is_copy = sm->chip->code->sites[step->site].kind == KIND_COPY;
-        return exchange(sm, is_copy ? &sm->copies : &sm->misses, request, READS, from);
+
+        return exchange(sm, request.is_copy ? &sm->copies : &sm->misses, request, READS, from);
     }
     struct way *way = cache_use(&sm->l1, request.line, &left);
     write_back(sm, request, left.dirty, from);
@@ -87,6 +87,20 @@ static double read_line(struct sm *sm, const struct step *step, struct request r
         way->filled = MAX(way->filled, (float)done);
     }
     return way->filled;
+}
+
+/* A store waits a little for others to its line, so the latest few lines take more for free. */
+static double write_through(struct sm *sm, struct request request, double *from)
+{
+    uint32_t count = (uint32_t)sm->chip->rates->l1_open_stores;
+    for (struct open_store *open = sm->open_stores; open < sm->open_stores + count; open++) {
+        if (open->request.line == request.line && open->done > *from &&
+            !(request.sectors & ~open->request.sectors) && request.partial)
+            return open->done;
+    }
+    struct open_store *open = &sm->open_stores[sm->oldest_store++ % count];
+    *open = (struct open_store){request, exchange(sm, &sm->writes, request, WRITES, from)};
+    return open->done;
 }
 
 /* Global stores go through to L2; local ones stay until they are evicted. */
@@ -103,7 +117,7 @@ static double write_line(struct sm *sm, const struct step *step, struct request 
     usage->l1_hits += count_ones(request.sectors & way->valid);
     way->valid |= request.sectors & ~request.partial;
     if (!(step->flags & STEP_LOCAL))
-        return exchange(sm, &sm->writes, request, WRITES, from);
+        return write_through(sm, request, from);
     way->valid |= request.sectors;
     way->dirty |= request.sectors;
     return *from;
@@ -114,10 +128,11 @@ static double access_shared(struct sm *sm, struct timed_warp *w, const struct st
     const struct rates *rates = sm->chip->rates;
     double wavefronts = MAX(step->wavefronts, step->depth);
 
-    double done = l1_occupy(sm, w, wavefronts);
+    double done = l1_occupy(sm, w, wavefronts), room = sm->cluster_free - rates->dsmem_latency;
     if (!(step->flags & STEP_REMOTE))
         return done + rates->l1_shared_latency;
-    double cycles = wavefronts * LINE_BYTES / rates->dsmem_bytes_per_cycle;
+    w->partition->pipe_free[PIPE_LSU] = MAX(w->partition->pipe_free[PIPE_LSU], room);
+    double cycles = step->packets * SECTOR_BYTES / rates->dsmem_bytes_per_cycle;
     return occupy(&sm->cluster_free, done, cycles) + cycles + rates->dsmem_latency;
 }
 
@@ -142,6 +157,7 @@ double l1_access(struct sm *sm, struct timed_warp *w, const struct step *step)
     if (step->flags & STEP_SHARED)
         return access_shared(sm, w, step);
     double start = later(occupy(&sm->lsu_free, sm->now, 1), sm->tags_free), at = start, done = 0,
+           before = sm->chip->usage.l2_read_sectors,
            lookups = count_lookups(step, (unsigned)rates->l1_tag_banks);
     for (const struct request *request = step->requests;
          request < step->requests + step->request_count; request++) {
@@ -153,8 +169,14 @@ double l1_access(struct sm *sm, struct timed_warp *w, const struct step *step)
     sm->chip->usage.l1_tags += lookups;
     sm->chip->effort += step->request_count;
     double banks = MAX(sm->data_free, sm->now), served = use_banks(sm, sm->now, step->wavefronts);
+    /* Filling a line takes the banks too, though NVIDIA's profiler does not count that. */
+    sm->data_free +=
+        (sm->chip->usage.l2_read_sectors - before) * SECTOR_BYTES / rates->l1_bytes_per_cycle;
     enqueue(w, MAX(sm->tags_free - lookups, banks));
     double passes = MAX(step->wavefronts, 1) - 1.0;
+    /* What missed goes through the banks when it arrives, behind as much as waits there now. */
+    if (step->direction == READS && done > served)
+        done += banks - sm->now;
     return MAX(done + passes, MAX(served + passes, sm->tags_free) - 1 + rates->l1_latency);
 }
 

@@ -17,15 +17,17 @@ enum {
 #define BUSIEST_LOAD 0.85 /* past which the queue itself accounts for the RAM's latency */
 
 struct slice {
-    double tags_free, out_free, in_free;
+    struct port tags, out, in;
 };
 
-/* Reads of the same sectors that are on their way together are answered together. */
+/* Reads of the same sectors that are on their way together are answered together, except that a
+ * cp.async's do not join another SM's. */
 struct gpc_port {
-    double in_free, out_free;
+    struct port in, out;
     struct pending_read {
         uint32_t line;
         uint8_t sectors, readers;
+        uint16_t sm;
         float leaves; /* L2 */
     } reads[PENDING_READS];
 };
@@ -91,15 +93,34 @@ void hierarchy_fill(struct hierarchy *memory, uint64_t offset, uint64_t bytes)
 struct trip {
     struct chip *chip;
     struct request request;
-    double now, start; /* of the SM's clock, and of the request's service after all its queues */
+    unsigned bin; /* of the turn, in which it is sent */
+    double start; /* of its service, after all its queues */
     struct slice *slices[L2_SIDES];
 };
 
-/* SMs' clocks differ by up to a turn, so a shared unit may make up for time that it stood idle. */
-static void join(struct trip *trip, double *free_at, double cycles)
+static void begin_turn(struct port *port, double turn)
 {
-    double start = occupy(free_at, trip->now - TURN_CYCLES, cycles);
-    trip->start = MAX(trip->start, start);
+    float left = (float)MAX(port->turn + TURN_CYCLES + port->backlog - turn, 0);
+    port->turn = turn;
+    for (unsigned bin = 0; bin < TURN_BINS; bin++)
+        left -= port->booked[bin] = MIN(port->backlog > 0 ? left : 0, BIN_CYCLES);
+    port->backlog = port->backlog > 0 ? left : 0;
+}
+
+static void join(struct trip *trip, struct port *port, double cycles)
+{
+    double turn = trip->chip->now;
+    if (port->turn != turn)
+        begin_turn(port, turn);
+    float left = (float)cycles, end = 0;
+    for (unsigned bin = trip->bin; bin < TURN_BINS && left > 0; bin++) {
+        float taken = MIN(left, BIN_CYCLES - port->booked[bin]);
+        left -= taken;
+        end = (float)(bin * BIN_CYCLES) + (port->booked[bin] += taken);
+    }
+    if (left > 0)
+        end = TURN_CYCLES + (port->backlog += left);
+    trip->start = MAX(trip->start, turn + end - cycles);
 }
 
 static void find_slices(struct trip *trip)
@@ -115,14 +136,14 @@ static void find_slices(struct trip *trip)
 static void look_up(struct trip *trip, unsigned side, double lookups)
 {
     double cycles = lookups * trip->chip->memory->l2_cycle;
-    join(trip, &trip->slices[side]->tags_free, cycles);
+    join(trip, &trip->slices[side]->tags, cycles);
     trip->chip->usage.l2_tags += cycles;
 }
 
-static void move(struct trip *trip, double *free_at, double l2_cycles, double *usage)
+static void move(struct trip *trip, struct port *port, double l2_cycles, double *usage)
 {
     double cycles = l2_cycles * trip->chip->memory->l2_cycle;
-    join(trip, free_at, cycles / trip->chip->rates->l2_efficiency);
+    join(trip, port, cycles / trip->chip->rates->l2_efficiency);
     *usage += cycles;
 }
 
@@ -131,7 +152,7 @@ static void use_link(struct trip *trip, unsigned towards, double sectors)
     struct chip *chip = trip->chip;
     double cycles =
         chip->memory->l2_cycle * sectors * SECTOR_BYTES / chip->rates->l2_link_bytes_per_cycle;
-    join(trip, &chip->memory->link_free[towards], cycles);
+    join(trip, &chip->memory->link[towards], cycles);
     chip->usage.l2_link += cycles;
 }
 
@@ -148,7 +169,7 @@ static void write_out(struct trip *trip, struct way left)
                    ? rates->dram_scattered_efficiency
                    : rates->dram_efficiency +
                          mixing * (rates->dram_mixed_write_efficiency - rates->dram_efficiency);
-    join(trip, &memory->dram_free, (written + read) * memory->dram_sector_cycles / efficiency);
+    join(trip, &memory->dram, (written + read) * memory->dram_sector_cycles / efficiency);
     chip->usage.dram_write_sectors += written;
     chip->usage.dram_read_sectors += read;
 }
@@ -205,7 +226,7 @@ static double read_at_home(struct trip *trip, struct way *way, unsigned sectors)
     for (unsigned first = 0; first < LINE_SECTORS; first += unit)
         fetched |= missing >> first & low_bits(unit) ? low_bits(unit) << first : 0;
     fetched &= ~way->valid & low_bits(LINE_SECTORS);
-    join(trip, &chip->memory->dram_free,
+    join(trip, &chip->memory->dram,
          count_ones(fetched) * chip->memory->dram_sector_cycles /
              read_efficiency(trip, count_ones(fetched)));
     chip->usage.dram_read_sectors += count_ones(fetched);
@@ -219,7 +240,7 @@ static double read_line(struct trip *trip, unsigned side)
     struct chip *chip = trip->chip;
     unsigned sectors = trip->request.sectors, home = home_of(trip->request.line);
     look_up(trip, side, 1);
-    move(trip, &trip->slices[side]->out_free,
+    move(trip, &trip->slices[side]->out,
          count_ones(sectors) * SECTOR_BYTES / chip->rates->l2_slice_bytes_per_cycle,
          &chip->usage.l2_out);
     struct way *way = take_way(trip, side);
@@ -250,14 +271,16 @@ static double read_through_gpc(struct trip *trip, const struct sm *sm)
     chip->usage.l2_read_sectors += count_ones(request.sectors);
     if (same->line == request.line && same->sectors == request.sectors &&
         same->readers < chip->rates->l2_merged_reads &&
+        (!request.is_copy || same->sm == sm->index) &&
         trip->start < same->leaves + chip->rates->l2_merge_cycles) {
         same->readers++;
         return same->leaves;
     }
-    join(trip, &port->in_free,
+    join(trip, &port->in,
          count_ones(request.sectors) * SECTOR_BYTES / chip->rates->l2_gpc_bytes_per_cycle);
     double ready = read_line(trip, sm->side);
-    *same = (struct pending_read){request.line, request.sectors, 1, (float)MAX(ready, trip->start)};
+    *same = (struct pending_read){request.line, request.sectors, 1, (uint16_t)sm->index,
+                                  (float)MAX(ready, trip->start)};
     return ready;
 }
 
@@ -270,8 +293,8 @@ static double write_line(struct trip *trip, const struct sm *sm, enum direction 
              packets = packets_of(request, direction);
     double ready = 0, lookups = direction == UPDATES ? request.depth : rates->l2_write_lookups;
     chip->usage.l2_write_sectors += sectors;
-    join(trip, &chip->memory->gpcs[sm->gpc].out_free, packets / rates->l2_gpc_packets_per_cycle);
-    move(trip, &trip->slices[sm->side]->in_free, packets, &chip->usage.l2_in);
+    join(trip, &chip->memory->gpcs[sm->gpc].out, packets / rates->l2_gpc_packets_per_cycle);
+    move(trip, &trip->slices[sm->side]->in, packets, &chip->usage.l2_in);
     look_up(trip, home, lookups);
     if (home != sm->side) {
         look_up(trip, sm->side, lookups);
@@ -281,7 +304,7 @@ static double write_line(struct trip *trip, const struct sm *sm, enum direction 
     if (direction == UPDATES) {
         double each = MAX(sectors, request.is_float ? rates->l2_float_atomic_cycles
                                                     : rates->l2_atomic_cycles);
-        join(trip, &chip->memory->atomics_free[request.line % ATOMIC_LINES],
+        join(trip, &chip->memory->atomics[request.line % ATOMIC_LINES],
              request.depth * each * chip->memory->l2_cycle);
         ready = read_at_home(trip, way, request.sectors);
     } else {
@@ -298,9 +321,13 @@ double l2_access(struct sm *sm, struct request request, enum direction direction
 {
     struct chip *chip = sm->chip;
     struct hierarchy *memory = chip->memory;
-    struct trip trip = {chip, request, sm->now, sent, {0}};
+    struct trip trip = {chip,
+                        request,
+                        (unsigned)CLAMP((sent - chip->now) / BIN_CYCLES, 0, TURN_BINS - 1),
+                        sent,
+                        {0}};
     if (request.is_host) {
-        join(&trip, &memory->bus_free, count_ones(request.sectors) * memory->bus_sector_cycles);
+        join(&trip, &memory->bus, count_ones(request.sectors) * memory->bus_sector_cycles);
         return trip.start + chip->rates->host_latency_ns * chip->cycles_per_nanosecond;
     }
     memory->is_used = true;

@@ -39,7 +39,7 @@ static void build_chip(struct run *run)
     chip->blocks_per_sm = MAX(blocks_by_limit(gpu, needs, run->blocks_by), 1);
     chip->l1_sets = l1_sets(chip, needs.shared_bytes);
     chip->sms = NEW(chip->job, struct sm, chip->sm_count);
-    chip->added_blocks = NEW(chip->job, uint32_t, chip->sm_count);
+
     chip->tallies = NEW(chip->job, struct machine_tally, chip->code->insns.count);
     for (uint32_t i = 0; i < chip->sm_count; i++)
         chip->sms[i] =
@@ -47,7 +47,7 @@ static void build_chip(struct run *run)
     if (run->wants_timeline)
         chip->timeline = timeline_create(chip->job, (uint32_t)gpu->sm_threads / WARP_SIZE);
     hierarchy_begin(chip, run->model->options.cold);
-    chip->may_dispatch = true;
+    dispatch_plan(chip);
 }
 
 /* Returns when the next turn starts. */
@@ -108,6 +108,7 @@ static bool has_shown_pace(const struct run *run, double effort)
              left = chip->grid->cluster_count - chip->grid->next_cluster;
     if (run->model->options.estimates)
         return effort >= ESTIMATE_EFFORT;
+
     return effort >= MOST_EFFORT ||
            (effort >= ENOUGH_EFFORT && chip->finished_clusters >= ENOUGH_WAVES * wave &&
             left >= wave);

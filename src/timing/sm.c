@@ -6,6 +6,7 @@
 enum {
     READ_WINDOW = 3,    /* cycles in which an instruction may read its registers */
     RETRY_CYCLES = 512, /* for a warp that waits for its trace, in case nothing wakes it */
+    RUN_AHEAD = 16,     /* cycles */
     CODE_LINE = 8,      /* instructions */
 };
 
@@ -33,6 +34,7 @@ void sm_prepare(struct chip *chip, struct sm *sm)
     sm->l1 = (struct cache){NEW(job, struct set, chip->l1_sets), chip->l1_sets};
     sm->misses = make_queue(job, ceil(chip->l1_sets * WAYS * rates->l1_pending_share));
     sm->writes = make_queue(job, rates->l1_writes_in_flight);
+    sm->open_stores = NEW(job, struct open_store, (size_t)rates->l1_open_stores);
     sm->copies = make_queue(job, rates->l1_copies_in_flight);
     sm->code_ready =
         chip->code_is_cold ? NEW(job, float, chip->code->insns.count / CODE_LINE + 1) : NULL;
@@ -256,6 +258,8 @@ static void take_turn(struct sm *sm, struct partition *p)
     choose(p);
 }
 
+/* Partitions meet only in the load/store unit and at barriers, so between those one may run a
+ * little ahead of the others. */
 void sm_run(struct sm *sm, double until)
 {
     struct partition *end = sm->partitions + sm->chip->gpu->sm_partitions;
@@ -266,7 +270,11 @@ void sm_run(struct sm *sm, double until)
             first = p->next < first->next ? p : first;
         if (first->next >= until)
             break;
-        take_turn(sm, first);
+        double limit = MIN(first->next + RUN_AHEAD, until);
+        do
+            take_turn(sm, first);
+        while (first->next < limit && first->pipes[first->choice] != PIPE_LSU &&
+               first->pipes[first->choice] != PIPE_NONE);
     }
     sm->chip->usage.instructions += sm->instructions - before;
     sm->chip->effort += sm->instructions - before;

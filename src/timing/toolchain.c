@@ -193,5 +193,11 @@ bool list_with_tools(struct job *job, struct toolchain *tools, const struct kern
         return false;
     *listing = (struct listing){.registers = registers, .is_scheduled = true};
     split_lines(job, text, listing);
+    /* Code ends with a branch to itself and some padding, which never run. */
+    bool is_padding = true;
+    while (is_padding && listing->lines.count) {
+        const char *last = listing->lines.items[--listing->lines.count].text;
+        is_padding = !last || !strncmp(last, "NOP", 3);
+    }
     return listing->lines.count;
 }

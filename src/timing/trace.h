@@ -10,6 +10,7 @@ struct request {
     uint8_t sectors, partial;           /* a bit for each; the latter are written only in part */
     uint8_t depth;                      /* of an atomic: the most lanes on one word */
     bool is_host : 1;                   /* it crosses the bus */
+    bool is_copy : 1;                   /* of a cp.async that bypasses L1 */
     bool is_float : 1, is_one_lane : 1; /* of an atomic */
 };
 
@@ -39,7 +40,7 @@ struct step {
             int32_t bytes;
         };
     };
-    uint32_t rows; /* of a bulk copy */
+    uint32_t packets; /* that an access to other blocks' shared memory takes */
     struct request requests[];
 };
 
