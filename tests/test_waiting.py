@@ -28,11 +28,12 @@ PROGRAM = """
 """
 
 
-def run(tmp_path, which):
+def run(tmp_path, tool, which):
     program = compile_text(tmp_path, PROGRAM, "-arch=sm_90 -lineinfo")
-    return softgpu("run", program, which, timeout=120)
+    return softgpu(tool, program, which, timeout=120)
 
 
+@pytest.mark.parametrize("tool", ["run", "profile"])
 @pytest.mark.parametrize(
     ("which", "awaited"),
     [
@@ -42,8 +43,8 @@ def run(tmp_path, which):
         ("e", "the end of an endless loop"),
     ],
 )
-def test_deadlock_says_who_waits_for_what(tmp_path, which, awaited):
-    result = run(tmp_path, which)
+def test_deadlock_says_who_waits_for_what(tmp_path, tool, which, awaited):
+    result = run(tmp_path, tool, which)
     assert result.returncode == REFUSED
     assert result.stdout != "cudaSuccess\n"
     assert "warps 0 to 1 of block (0,0,0) wait for" in result.stderr
@@ -51,5 +52,6 @@ def test_deadlock_says_who_waits_for_what(tmp_path, which, awaited):
 
 
 def test_waiting_for_a_later_block(tmp_path):
-    result = run(tmp_path, "l")
+    result = run(tmp_path, "run", "l")
     assert (result.returncode, result.stdout, result.stderr) == (0, "cudaSuccess\n", "")
+    assert run(tmp_path, "profile", "l").stdout == "cudaSuccess\n"

@@ -194,7 +194,8 @@ enum { ATOMIC_LINES = 512, OPEN_ROWS = 512 };
 /* L2 and the GPU's RAM. Their contents outlast a launch. */
 struct hierarchy {
     struct cache l2[L2_SIDES];
-    bool is_used; /* since it was last emptied */
+    struct pending_read *reads; /* by GPC */
+    bool is_used;               /* since it was last emptied */
     uint16_t launch;
     struct slice *slices;
     struct gpc_port *gpcs;
@@ -225,6 +226,7 @@ struct chip {
     uint32_t sm_count, usable_sms, next_sm, next_gpc, blocks_per_sm, cluster_blocks, block_warps,
         l1_sets;
     double now, end, dispatch_free, busy_until;
+    double last_advance;   /* when a warp last did more than poll in vain */
     double shortest_block; /* 0 until one has ended */
     struct timed_cluster *clusters, *spare_clusters;
     LIST(struct cluster *) spare_storage;
@@ -287,6 +289,7 @@ double tma_copy(struct sm *sm, const struct step *step);
 
 /* l2.c */
 bool hierarchy_create(struct hierarchy *memory, const struct gpu *gpu);
+void hierarchy_destroy(struct hierarchy *memory);
 void hierarchy_begin(struct chip *chip, bool cold);
 void hierarchy_end_turn(struct chip *chip, double cycles);
 /* What a copy has written passes through L2. */

@@ -22,15 +22,23 @@ struct slice {
 
 /* Reads of the same sectors that are on their way together are answered together, except that a
  * cp.async's do not join another SM's. */
+struct pending_read {
+    uint32_t line;
+    uint8_t sectors, readers;
+    uint16_t sm, launch;
+    float leaves; /* L2 */
+};
+
 struct gpc_port {
     struct port in, out;
-    struct pending_read {
-        uint32_t line;
-        uint8_t sectors, readers;
-        uint16_t sm;
-        float leaves; /* L2 */
-    } reads[PENDING_READS];
 };
+
+void hierarchy_destroy(struct hierarchy *memory)
+{
+    for (unsigned side = 0; side < L2_SIDES; side++)
+        free(memory->l2[side].sets);
+    free(memory->reads);
+}
 
 bool hierarchy_create(struct hierarchy *memory, const struct gpu *gpu)
 {
@@ -39,7 +47,11 @@ bool hierarchy_create(struct hierarchy *memory, const struct gpu *gpu)
     uint32_t sets = (uint32_t)CLAMP(bytes / L2_SIDES / WAYS / LINE_BYTES, 1, 1 << 22);
     for (unsigned side = 0; side < L2_SIDES; side++)
         memory->l2[side] = (struct cache){calloc(sets, sizeof(struct set)), sets};
-    return memory->l2[0].sets && memory->l2[1].sets;
+    memory->reads = calloc((size_t)gpu->gpc_count * PENDING_READS, sizeof *memory->reads);
+    if (memory->l2[0].sets && memory->l2[1].sets && memory->reads)
+        return true;
+    hierarchy_destroy(memory);
+    return false;
 }
 
 void hierarchy_begin(struct chip *chip, bool cold)
@@ -51,6 +63,7 @@ void hierarchy_begin(struct chip *chip, bool cold)
         memset(memory->l2[side].sets, 0, memory->l2[side].set_count * sizeof(struct set));
     *memory =
         (struct hierarchy){{memory->l2[0], memory->l2[1]},
+                           memory->reads,
                            memory->is_used && !cold,
                            (uint16_t)(memory->launch % UINT16_MAX + 1),
                            NEW(chip->job, struct slice, (size_t)rates->l2_slices),
@@ -266,11 +279,13 @@ static double read_through_gpc(struct trip *trip, const struct sm *sm)
     struct gpc_port *port = &chip->memory->gpcs[sm->gpc];
     struct request request = trip->request;
     struct pending_read *same =
-        &port->reads[(request.line + scramble(request.line / HOME_LINES * 16 + request.sectors)) %
-                     PENDING_READS];
+        &chip->memory
+             ->reads[sm->gpc * PENDING_READS +
+                     (request.line + scramble(request.line / HOME_LINES * 16 + request.sectors)) %
+                         PENDING_READS];
     chip->usage.l2_read_sectors += count_ones(request.sectors);
-    if (same->line == request.line && same->sectors == request.sectors &&
-        same->readers < chip->rates->l2_merged_reads &&
+    if (same->launch == chip->memory->launch && same->line == request.line &&
+        same->sectors == request.sectors && same->readers < chip->rates->l2_merged_reads &&
         (!request.is_copy || same->sm == sm->index) &&
         trip->start < same->leaves + chip->rates->l2_merge_cycles) {
         same->readers++;
@@ -279,8 +294,9 @@ static double read_through_gpc(struct trip *trip, const struct sm *sm)
     join(trip, &port->in,
          count_ones(request.sectors) * SECTOR_BYTES / chip->rates->l2_gpc_bytes_per_cycle);
     double ready = read_line(trip, sm->side);
-    *same = (struct pending_read){request.line, request.sectors, 1, (uint16_t)sm->index,
-                                  (float)MAX(ready, trip->start)};
+    *same = (struct pending_read){
+        request.line,        request.sectors,      1,
+        (uint16_t)sm->index, chip->memory->launch, (float)MAX(ready, trip->start)};
     return ready;
 }
 

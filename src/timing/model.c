@@ -14,10 +14,16 @@ struct model *model_create(const struct device *device, struct model_options opt
     toolchain_find(&model->tools, gpu_architecture(&device->gpu));
     if (hierarchy_create(&model->memory, &device->gpu))
         return model;
-    free(model->memory.l2[0].sets);
-    free(model->memory.l2[1].sets);
     free(model);
     return NULL;
+}
+
+void model_destroy(struct model *model)
+{
+    hierarchy_destroy(&model->memory);
+    free(model->tools.listing);
+    free(model->tools.messages);
+    free(model);
 }
 
 double model_nanoseconds(const struct model *model)

@@ -17,6 +17,7 @@ struct model_options {
 /* These return NULL if memory is short. Calls on one model must not overlap. */
 struct model *model_create(const struct device *device, struct model_options options);
 struct run *run_begin(struct model *model, struct grid *grid, bool wants_timeline);
+void model_destroy(struct model *model);
 
 /* A scheduler's two jobs. */
 void run_lead(struct run *run, struct crew *crew);

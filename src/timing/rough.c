@@ -32,7 +32,7 @@ static struct expansion expand_access(const struct insn *in, enum kind kind)
 static struct expansion expand(const struct insn *in)
 {
     static const char *const names[] = {[KIND_COMPARE] = "ISETP",
-                                        [KIND_ADD] = "IADD3",
+                                        [KIND_ADD] = "VIADD",
                                         [KIND_MULTIPLY] = "IMAD",
                                         [KIND_LOGIC] = "LOP3",
                                         [KIND_SHIFT] = "SHF",

@@ -25,7 +25,7 @@ struct run {
     struct arena arena;
     bool wants_timeline;
     uint32_t blocks_by[LIMIT_COUNT];
-    double fixed_cycles;
+    double fixed_cycles, effort_at_advance;
 
     /* Once simulation has stopped short, the rest goes at the pace of its last stretch. */
     bool is_scaled, is_sampled;

@@ -2,7 +2,7 @@
  * and each SM gets through the rest at the pace that it had. */
 #include "timing/run.h"
 
-enum { MOST_SAMPLES = 32, SAMPLED_WORK = 16 << 20 };
+enum { MOST_SAMPLES = 32, SAMPLED_WORK = 8 << 20 };
 
 void scale_begin(struct run *run)
 {

@@ -25,12 +25,10 @@ static double fixed_latency(const struct machine_insn *in, const struct rates *r
     // clang-format on
 }
 
-/* Loads that follow each other share one, as they would be awaited together. */
-void assign_scoreboards(struct job *job, struct code *code, const struct operands *operands)
+static void assign_in_block(struct code *code, const struct machine_block *block,
+                            const struct operands *operands, uint8_t *pending)
 {
-    uint8_t *pending = NEW(job, uint8_t, register_count(code, operands));
-    unsigned next = 0;
-    for (uint32_t i = 0; i < code->insns.count; i++) {
+    for (uint32_t i = block->first, next = block->first; i < block->first + block->count; i++) {
         struct machine_insn *in = &code->insns.items[i];
         bool varies = in->pipe == PIPE_LSU || in->pipe == PIPE_SFU || in->pipe == PIPE_CONSTANT;
         in->flags &= ~YIELDS;
@@ -44,6 +42,18 @@ void assign_scoreboards(struct job *job, struct code *code, const struct operand
         if (varies)
             in->writes = next++ % SCOREBOARDS;
         pending[operands[i].result] = varies ? 1 << in->writes : 0;
+    }
+}
+
+/* A block that loops is gone through twice, for the results that its next round awaits. */
+void assign_scoreboards(struct job *job, struct code *code, const struct operands *operands)
+{
+    uint8_t *pending = NEW(job, uint8_t, register_count(code, operands));
+    EACH_ITEM(block, code->blocks) {
+        assign_in_block(code, block, operands, pending);
+        EACH_ITEM(next, block->successors)
+            if (&code->blocks.items[*next] == block)
+                assign_in_block(code, block, operands, pending);
     }
 }
 

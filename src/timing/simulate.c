@@ -6,10 +6,15 @@
 enum {
     ENOUGH_EFFORT = 8 << 20,
     MOST_EFFORT = 32 << 20,
-    ESTIMATE_EFFORT = 6 << 20,
+    ESTIMATE_EFFORT = 4 << 20,
     ENOUGH_WAVES = 4
 };
-enum { STUCK_CYCLES = 2048, TURNS_BETWEEN_REPORTS = 256 };
+enum {
+    STUCK_CYCLES = 2048,
+    POLLING_CYCLES = 1 << 17,
+    POLLING_EFFORT = 1 << 16,
+    TURNS_BETWEEN_REPORTS = 256
+};
 
 /* L1 is what shared memory leaves, and that comes in a few sizes. */
 static uint32_t l1_sets(const struct chip *chip, uint64_t block_shared)
@@ -134,6 +139,12 @@ void simulate(struct job *job, void *context)
         chip->now = take_turn(chip);
         if (chip->now > chip->busy_until + STUCK_CYCLES && !release_the_forgotten(chip))
             break;
+        /* Only the host or another kernel can help, or nothing. The plain scheduler can tell. */
+        if (chip->now > chip->last_advance + POLLING_CYCLES &&
+            chip->effort > run->effort_at_advance + POLLING_EFFORT)
+            break;
+        if (chip->last_advance + TURN_CYCLES >= chip->now)
+            run->effort_at_advance = chip->effort;
         if (chip->effort >= next_sample) {
             take_sample(run);
             if (has_shown_pace(run, next_sample))

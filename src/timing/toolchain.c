@@ -14,7 +14,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* nvdisasm takes most of a second to start, so a module up to this size is listed whole. */
+/* The tools take about a second to start. So a module is listed whole if it is small, or once its
+ * kernels have cost about as much one by one as that would. */
 enum { SMALL_MODULE = 1 << 19, LARGEST_OUTPUT = 1 << 30 };
 
 static bool look_in(char path[PATH_MAX], const char *folder, size_t length, const char *suffix,
@@ -138,7 +139,7 @@ static uint32_t assemble(struct toolchain *tools, const struct kernel *kernel, u
         *end++ = ptx->optimisation == OPTIMISE_NOTHING ? "-O0" : "-fmad=false";
     if (most)
         *end++ = limit;
-    if (ptx->end - ptx->text > SMALL_MODULE) {
+    if (ptx->end - ptx->text > (ptrdiff_t)SMALL_MODULE * tools->kernels_listed) {
         *end++ = "-e";
         *end++ = name;
     }
@@ -184,6 +185,8 @@ bool list_with_tools(struct job *job, struct toolchain *tools, const struct kern
     EACH_ITEM(routine, kernel->program->routines)
         if (routine->symbol->module != kernel->symbol->module)
             return false;
+    tools->kernels_listed = tools->module == kernel->symbol->module ? tools->kernels_listed + 1 : 1;
+    tools->module = kernel->symbol->module;
     uint32_t registers = assemble(tools, kernel, 0);
     /* The program's own cubin shows if it was built under a limit. */
     if (kernel->knows_registers && registers > kernel->registers)

@@ -8,6 +8,7 @@
 
 /* A warp runs until it is this many keys beyond the least, or has this many words in its trace. */
 enum { SPARE_KEYS = 12, LONG_TRACE = 1 << 12, MOST_PASSES = 64, FIRST_CAPACITY = 64 };
+enum { SHORT_TURN = 16 }; /* of work: no more than leads from one poll to the next */
 
 void trace_start(struct timed_warp *w)
 {
@@ -87,7 +88,12 @@ static bool run_ahead(struct chip *chip, struct timed_warp *w)
         return false;
     double before = chip->executed_work;
     uint32_t keys = trace->keys;
+    w->warp->polled_on = 0;
     warp_run_until(w->warp, pauses);
+    if (w->warp->polled_on || chip->executed_work - before > SHORT_TURN)
+        trace->polls_in_vain = (w->warp->polled_on & (POLL_IN_VAIN | POLL_TIME)) == POLL_IN_VAIN;
+    if (!trace->polls_in_vain)
+        chip->last_advance = chip->now;
     trace->has_ended = w->warp->status == WARP_EXITED;
     w->block->cluster->work_ahead += chip->executed_work - before;
     w->block->cluster->work_done += chip->executed_work - before;

@@ -54,7 +54,7 @@ struct trace {
     uint32_t work;      /* since the latest key */
     uint32_t gate;      /* the site before which the warp is held, or NOWHERE */
     uint32_t waits_at;  /* the site of a wait that failed and is being repeated, or NOWHERE */
-    bool gate_is_open, has_ended;
+    bool gate_is_open, has_ended, polls_in_vain;
 };
 
 static inline struct step *step_at(const struct trace *trace, uint32_t place)

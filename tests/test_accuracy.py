@@ -1,0 +1,18 @@
+"""The timing model against cycle counts that were recorded on an H100 (docs/accuracy.md)."""
+
+import pytest
+from accuracy import mean_error, right_limiters, score_set, worst
+from harness import EVERYTHING
+
+# Mean and worst error in percent, and limiters that must be right. Each is just past today's.
+BOUNDS = {"given": (5.5, 17, 24), "second": (7.5, 20, 31), "third": (99, 99, 0)}
+
+
+@pytest.mark.parametrize("name", [name for name in BOUNDS if EVERYTHING or name != "second"])
+def test_recorded_kernels(name):
+    scores = score_set(name)
+    mean, furthest, limiters = BOUNDS[name]
+    assert [score.kernel for score in scores if not score.same_result] == []
+    assert mean_error(scores) <= mean
+    assert abs(worst(scores).error) <= furthest, worst(scores)
+    assert right_limiters(scores) >= limiters
