@@ -1,4 +1,4 @@
-// nvcc: -O2 -std=c++17 -gencode arch=compute_90a,code=sm_90a -lcuda
+// nvcc: -O2 -std=c++17 -arch=compute_90a -code=sm_90a,compute_90a -lcuda
 // Asynchronous copies (cp.async and TMA) of data that is resident in L2, and barriers.
 #include "hardware.h"
 
@@ -79,19 +79,6 @@ __global__ void copy_and_wait(const char *source)
         asm volatile("cp.async.wait_all;");
     }
     watch.stop();
-}
-
-__device__ void init_barrier(unsigned barrier)
-{
-    asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;" ::"r"(barrier) : "memory");
-}
-
-__device__ void wait_for(unsigned barrier, unsigned phase)
-{
-    asm volatile("{.reg .pred done; again: mbarrier.try_wait.parity.shared.b64 done, [%0], %1;"
-                 "@!done bra again;}" ::"r"(barrier),
-                 "r"(phase % 2)
-                 : "memory");
 }
 
 enum Transfer { BULK_LOAD, BOX_LOAD, MULTICAST, BULK_STORE, BOX_STORE };

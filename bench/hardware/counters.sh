@@ -35,3 +35,4 @@ profile footprint none "traffic:$timed" "$dram,$link,lts__t_sectors_srcunit_tex.
 profile dram none "traffic|scatter:$timed" "$cycles,$dram,$l2_use" dram dram.walk dram.random
 profile l1 none "repeat|fill_records:$timed" "$l1_work,$from_sms" l1 l1.load4 l1.records
 profile cp_async none "copy_tiles:$timed" "$copies,$l1_work,$from_sms" async cp_async.cg cp_async.ca
+profile merge none 'read_on_time:' "$from_sms" merging merge

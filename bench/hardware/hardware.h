@@ -159,6 +159,19 @@ __device__ inline void cluster_barrier()
     asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }
 
+__device__ inline void init_barrier(unsigned barrier)
+{
+    asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;" ::"r"(barrier) : "memory");
+}
+
+__device__ inline void wait_for(unsigned barrier, unsigned phase)
+{
+    asm volatile("{.reg .pred done; again: mbarrier.try_wait.parity.shared.b64 done, [%0], %1;"
+                 "@!done bra again;}" ::"r"(barrier),
+                 "r"(phase % 2)
+                 : "memory");
+}
+
 __host__ __device__ inline unsigned scramble(unsigned x)
 {
     x = (x ^ x >> 16) * 0x7feb352d;

@@ -1,4 +1,4 @@
-// nvcc: -O2 -std=c++17 -gencode arch=compute_90a,code=sm_90a
+// nvcc: -O2 -std=c++17 -arch=compute_90a -code=sm_90a,compute_90a
 // Rates and latencies of the tensor cores' instructions, and the clock that they run at.
 #include "hardware.h"
 
