@@ -8,6 +8,7 @@ foreach(source IN LISTS tests)
   get_filename_component(name "${source}" NAME_WE)
   add_executable(${name} "${source}")
   target_compile_options(${name} PRIVATE -frounding-math) # the host is the reference
+  target_compile_definitions(${name} PRIVATE SOFTGPU_TOOLS="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
   target_link_libraries(${name} PRIVATE core ${cmocka_LIBRARY})
   add_dependencies(unit_tests ${name})
   add_test(NAME ${name} COMMAND ${name})

@@ -12,6 +12,6 @@ sources -name '*.[ch]' -o -name '*.cu' | xargs -0 clang-format-14 --dry-run --We
 .tools/venv/bin/mypy --no-error-summary
 
 # One configuration for every file: the SIMD code is checked as AVX2.
-flags=(-std=gnu17 -D_GNU_SOURCE -DSOFTGPU_VERSION='"lint"' -DAPI_LIST='"cuda13_api.def"' -DEXPORTS=softgpu_private_cuda13 -Isrc -I"$build/generated" -isystem .tools/cuda/include)
+flags=(-std=gnu17 -D_GNU_SOURCE -DSOFTGPU_VERSION='"lint"' -DSOFTGPU_TOOLS='"lint"'  -DAPI_LIST='"cuda13_api.def"' -DEXPORTS=softgpu_private_cuda13 -Isrc -I"$build/generated" -isystem .tools/cuda/include)
 [ "$(uname -m)" != x86_64 ] || flags+=(-march=x86-64-v3)
 sources -name '*.c' | xargs -0 -P "$jobs" -I{} clang-tidy-14 --quiet {} -- "${flags[@]}" 2> >(grep -v 'warnings\? generated' >&2)

@@ -35,16 +35,6 @@ static inline struct set *cache_set(const struct cache *cache, uint32_t line)
     return &cache->sets[(line + scramble(line / cache->set_count) / 2) % cache->set_count];
 }
 
-/* The line's way, or NULL. Changes nothing. */
-static inline struct way *cache_find(const struct cache *cache, uint32_t line)
-{
-    struct set *set = cache_set(cache, line);
-    for (unsigned i = 0; i < WAYS; i++)
-        if (set->lines[i] == line + 1)
-            return &set->ways[i];
-    return NULL;
-}
-
 /* The line's way, which is new and empty if it had none. *left becomes the one that made room. */
 static inline struct way *cache_use(struct cache *cache, uint32_t line, struct way *left)
 {

@@ -247,6 +247,9 @@ void trace_access(struct chip *chip, struct timed_warp *w, const struct access *
     } else {
         uint32_t lanes[SPACE_PARAM + 1];
         lanes_by_space(access, lanes);
+        for (enum space space = SPACE_GLOBAL;
+             space <= SPACE_LOCAL && site->kind == KIND_ATOMIC && site->is_pooled; space++)
+            lanes[space] &= -lanes[space];
         for (enum space space = SPACE_GLOBAL; space <= SPACE_LOCAL; space++) {
             if (!lanes[space])
                 continue;
@@ -337,6 +340,8 @@ void trace_bulk(struct chip *chip, struct timed_warp *w, const struct bulk *bulk
     struct step *step =
         add_sync(chip, w, in, (uint32_t)bulk->mbarrier, add_ranges(chip, bulk, NULL));
     add_ranges(chip, bulk, step->requests);
+    for (uint32_t i = 0; i < step->request_count; i++)
+        step->requests[i].is_multicast = has(in, MOD_multicast);
     step->bytes += (int32_t)bulk->size;
     step->direction = bulk->mbarrier                                        ? READS
                       : in->op == OP_bulk_reduce || in->op == OP_box_reduce ? UPDATES

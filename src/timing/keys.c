@@ -196,6 +196,12 @@ static void add_copy(struct finder *f, uint32_t block, struct machine_insn *in, 
     own->width = MAX(own->width, in->width);
 }
 
+static void note_pooling(struct finder *f, const struct machine_insn *in)
+{
+    for (uint32_t i = find_line(f, in->line); i < f->count && f->by_line[i] >> 32 == in->line; i++)
+        f->code->sites[(uint32_t)f->by_line[i]].is_pooled |= in->kind == KIND_SHUFFLE;
+}
+
 static void place_block(struct finder *f, uint32_t at)
 {
     const struct machine_block *block = &f->code->blocks.items[at];
@@ -207,6 +213,7 @@ static void place_block(struct finder *f, uint32_t at)
         in->origin = (uint32_t)f->by_line[MIN(near, f->count - 1)];
         if (site != NOWHERE)
             add_copy(f, at, in, site);
+        note_pooling(f, in);
         f->votes[f->fates[in->origin].ptx_block]++;
     }
     for (struct machine_insn *in = first; in < end; in++) {

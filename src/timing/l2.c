@@ -20,13 +20,13 @@ struct slice {
     struct port tags, out, in;
 };
 
-/* Reads of the same sectors that are on their way together are answered together, except that a
- * cp.async's do not join another SM's. */
+/* Reads of the same sectors that set out together, or wait for the RAM together, share an answer.
+ */
 struct pending_read {
     uint32_t line;
     uint8_t sectors, readers;
-    uint16_t sm, launch;
-    float leaves; /* L2 */
+    uint16_t launch;
+    float sent, ready, leaves;
 };
 
 struct gpc_port {
@@ -284,19 +284,24 @@ static double read_through_gpc(struct trip *trip, const struct sm *sm)
                      (request.line + scramble(request.line / HOME_LINES * 16 + request.sectors)) %
                          PENDING_READS];
     chip->usage.l2_read_sectors += count_ones(request.sectors);
+    double sent = trip->start, window = chip->rates->l2_merge_cycles;
     if (same->launch == chip->memory->launch && same->line == request.line &&
         same->sectors == request.sectors && same->readers < chip->rates->l2_merged_reads &&
-        (!request.is_copy || same->sm == sm->index) &&
-        trip->start < same->leaves + chip->rates->l2_merge_cycles) {
+        !request.is_multicast && sent > same->sent - window &&
+        sent < MAX(same->sent, same->ready) + window) {
         same->readers++;
         return same->leaves;
     }
     join(trip, &port->in,
          count_ones(request.sectors) * SECTOR_BYTES / chip->rates->l2_gpc_bytes_per_cycle);
     double ready = read_line(trip, sm->side);
-    *same = (struct pending_read){
-        request.line,        request.sectors,      1,
-        (uint16_t)sm->index, chip->memory->launch, (float)MAX(ready, trip->start)};
+    *same = (struct pending_read){request.line,
+                                  request.sectors,
+                                  1,
+                                  chip->memory->launch,
+                                  (float)sent,
+                                  (float)ready,
+                                  (float)MAX(ready, trip->start)};
     return ready;
 }
 

@@ -7,10 +7,11 @@
 /* Some sectors of one line. */
 struct request {
     uint32_t line;
-    uint8_t sectors, partial;           /* a bit for each; the latter are written only in part */
-    uint8_t depth;                      /* of an atomic: the most lanes on one word */
-    bool is_host : 1;                   /* it crosses the bus */
-    bool is_copy : 1;                   /* of a cp.async that bypasses L1 */
+    uint8_t sectors, partial; /* a bit for each; the latter are written only in part */
+    uint8_t depth;            /* of an atomic: the most lanes on one word */
+    bool is_host : 1;         /* it crosses the bus */
+    bool is_copy : 1;         /* of a cp.async that bypasses L1 */
+    bool is_multicast : 1;
     bool is_float : 1, is_one_lane : 1; /* of an atomic */
 };
 

@@ -151,7 +151,7 @@ static void perform_by_kind(struct sm *sm, struct timed_warp *w, const struct ma
     } else if (in->kind == KIND_FENCE) {
         hold_until(hold,
                    in->flags & WIDE_SCOPE ? MAX(sm->now + rates->sync_fence_latency, w->stores_done)
-                                          : sm->now + rates->l1_shared_latency,
+                                          : sm->now + rates->pipe_other_latency,
                    STALL_sleep);
     } else if (in->kind == KIND_CONSTANT && sm->code_ready) {
         /* The first to read the parameters fetches them. */

@@ -1,7 +1,7 @@
 /* Runs PTX text in the test's own thread, so that the sanitizers see all of the executor. */
 #pragma once
 
-#include "gpu/device.h"
+#include "profile/profiler.h"
 
 #include <stdlib.h>
 
@@ -28,4 +28,27 @@ static inline enum cluster_state run_block(struct device *device, struct kernel 
     cluster_destroy(cluster);
     free(constants);
     return state;
+}
+
+static inline void refuse_to_adopt(struct crew *crew, struct cluster *cluster)
+{
+    error_set(crew->error, ERROR_DEADLOCK, "the model stopped short");
+    cluster_destroy(cluster);
+}
+
+/* Runs a whole grid under the timing model of a device that a profiler is attached to. */
+static inline void profile_grid(struct device *device, struct kernel *kernel, uint32_t blocks,
+                                uint32_t threads, uint64_t argument, struct error *err)
+{
+    static uint8_t parameters[MAX_PARAMETER_BYTES + 32];
+    memcpy(parameters, &argument, sizeof argument);
+    struct grid grid = {{kernel, {blocks, 1, 1}, {threads, 1, 1}, .parameters = parameters},
+                        device,
+                        .cluster_count = blocks};
+    struct crew crew = {grid_make_constants(&grid), err, refuse_to_adopt};
+    err->kind = ERROR_NONE;
+    device->observer->grid_begins(device->observer, &grid);
+    device->scheduler->lead(device->scheduler, &grid, &crew);
+    device->observer->grid_ends(device->observer, &grid, !err->kind);
+    free(crew.constants);
 }

@@ -1,5 +1,6 @@
 /* Kernels from text to result: what is refused and how, and random control flow against a model
  * that runs one thread at a time. */
+#include "base/session.h"
 #include "check.h"
 #include "kernel.h"
 
@@ -11,13 +12,38 @@ enum { THREADS = 80 };
     PTX_HEAD ".entry k(.param .u64 p) {\n.reg .b32 r<9>; .reg .b64 d<4>; .reg .pred q; "           \
              "ld.param.u64 d0, [p];\n" body "\n}\n"
 
+/* In place of an engine's name. */
+static const char *const profiled = "profiled";
+
+/* The model must account for all the work, and take no less than a cycle for each warp's share. */
+static void check_entry(const struct entry *entry, const char *kernel)
+{
+    assert_non_null(entry);
+    assert_string_equal(entry->texts, kernel);
+    const struct times *times = &entry->launch.times;
+    double counted = (double)entry->launch.counters[COUNTER_ptx_instructions];
+    assert_true(entry->launch.simulated_share == 1);
+    assert_true(times->instructions > counted / 4 && times->instructions < counted * 4);
+    assert_true(times->cycles - times->fixed_cycles >
+                times->instructions / divide_up(THREADS, WARP_SIZE));
+}
+
 /* `words` are the kernel's memory, before and after. */
 static struct error run(const char *text, size_t size, const char *engine, uint32_t words[THREADS])
 {
     struct device device;
     struct error err = {0};
-    assert_true(
-        device_init(&device, &(struct device_options){.gpu = DEFAULT_GPU, .engine = engine}, &err));
+    struct profiler profiler;
+    struct device_options plain = {.gpu = DEFAULT_GPU, .engine = engine},
+                          observed = {.gpu = DEFAULT_GPU,
+                                      .observer = &profiler.observer,
+                                      .scheduler = &profiler.scheduler};
+    profiler_init(&profiler);
+    profiler.deliver = check_entry;
+    assert_true(device_init(&device, engine == profiled ? &observed : &plain, &err));
+    if (engine == profiled)
+        assert_true(filter_init(&profiler.filter, NULL, NULL, &err) &&
+                    profiler_attach(&profiler, &device, (struct model_options){0}, &err));
     struct module *module = module_load(
         &device, &(struct module_source){"t.ptx", text, size, OPTIMISE_FULLY, false}, 1, &err);
     struct kernel *kernel = module ? module_kernel(module, "k", &err) : NULL;
@@ -25,11 +51,15 @@ static struct error run(const char *text, size_t size, const char *engine, uint3
     assert_true(memory_find(
         &device.memory, memory_allocate(&device.memory, MEMORY_DEVICE, 4 * THREADS, 0, 0), &data));
     memcpy(data.host, words, data.size);
-    if (kernel)
+    if (kernel && engine == profiled)
+        profile_grid(&device, kernel, 1, THREADS, data.address, &err);
+    else if (kernel)
         assert_true(run_block(&device, kernel, THREADS, data.address, 1000, &err) >= CLUSTER_DONE);
     memcpy(words, data.host, data.size);
     if (module)
         module_unload(module);
+    if (profiler.model)
+        model_destroy(profiler.model);
     device_destroy(&device);
     return err;
 }
@@ -188,7 +218,16 @@ TEST(diverged_threads_compute_what_each_would_alone)
         uint32_t words[THREADS], wanted[THREADS];
         for (unsigned i = 0; i < THREADS; i++)
             wanted[i] = run_model(steps, words[i] = (uint32_t)random_bits());
-        struct error err = run(text, size, round % 4 ? NULL : "scalar", words);
+        /* ptxas and nvdisasm take a second, so most rounds model the PTX alone. */
+        if (round % 100 == 1)
+            setenv(SESSION_TOOLS, SOFTGPU_TOOLS, 1);
+        else
+            setenv(SESSION_TOOLS, "/nowhere", 1);
+        struct error err = run(text, size,
+                               round % 4 == 1 ? profiled
+                               : round % 4    ? NULL
+                                              : "scalar",
+                               words);
         free(text);
         assert_string_equal(err.kind ? err.text : "", "");
         assert_memory_equal(words, wanted, sizeof words);
