@@ -175,6 +175,7 @@ struct sm {
         double done;
     } * open_stores;
     uint32_t oldest_store;
+    bool has_tensor_map;
     float *code_ready; /* for each line of code: when it arrives, or 0 */
 
     double active_since, active_cycles, instructions, work, work_before[2];
@@ -244,6 +245,16 @@ struct chip {
     struct allocation host_allocation; /* the latest outside the device's own memory */
 };
 
+/* Local memory is laid out word by word for a whole warp, in lines that no global address has. */
+static inline uint32_t local_line(const struct sm *sm, const struct timed_warp *w, uint32_t word)
+{
+    const uint32_t first = 3U << 30, lines_per_warp = 4099;
+    return first +
+           (sm->index * (uint32_t)(sm->chip->gpu->sm_threads / WARP_SIZE) + w->row) *
+               lines_per_warp +
+           word;
+}
+
 /* trace.c: running the PTX. */
 void trace_start(struct timed_warp *w);
 /* Runs the warp's cluster ahead, unless the warp's trace is long enough. */
@@ -279,12 +290,13 @@ void warp_release(struct timed_warp *w, double when);
  * must wait for its trace first. */
 bool perform(struct sm *sm, struct timed_warp *w, const struct machine_insn *in,
              struct delay *result, struct delay *hold);
-/* For an event that no instruction took. The warp does not wait for it. */
+/* For an event that no instruction took. The warp waits only if it is a wait. */
 void perform_unawaited(struct sm *sm, struct timed_warp *w, struct step *step);
 
 /* l1.c. These return when the data is there, or safely written. */
 double l1_access(struct sm *sm, struct timed_warp *w, const struct step *step);
 double l1_occupy(struct sm *sm, struct timed_warp *w, double wavefronts);
+double l1_spill(struct sm *sm, struct timed_warp *w, const struct machine_insn *in);
 double tma_copy(struct sm *sm, const struct step *step);
 
 /* l2.c */
@@ -296,8 +308,10 @@ void hierarchy_end_turn(struct chip *chip, double cycles);
 void hierarchy_fill(struct hierarchy *memory, uint64_t offset, uint64_t bytes);
 /* For a request that leaves an SM at `sent`: when the answer is back. */
 double l2_access(struct sm *sm, struct request request, enum direction direction, double sent);
+/* A store has merged with an earlier one to some sectors, which we take to be whole now. */
+void l2_complete(struct chip *chip, uint32_t line, unsigned sectors);
 
-/* barriers.c. `waits` is false for an event that no instruction took. */
+/* barriers.c. `waits` is false if the warp is held up already. */
 void barrier_step(struct sm *sm, struct timed_warp *w, const struct step *step, bool waits);
 void barriers_after_exit(struct sm *sm, struct timed_warp *w);
 

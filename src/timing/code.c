@@ -67,6 +67,21 @@ static void add_route(struct job *job, const struct search *s, uint32_t last, ui
     APPEND(job, s->code->blocks.items[s->from].routes, route);
 }
 
+static void add_forced_route(struct job *job, const struct search *s)
+{
+    const struct machine_block *blocks = s->code->blocks.items, *block = &blocks[s->from];
+    struct route route = {.to = ARM_END};
+    add_block(job, s->code, &route, s->from);
+    /* Only forwards, so that it ends. */
+    while (block->successors.count == 1 &&
+           block->successors.items[0] == (uint32_t)(block - blocks) + 1 &&
+           !block[1].placements.count && !block[1].is_join)
+        add_block(job, s->code, &route, (uint32_t)(++block - blocks));
+    route.blocks.items++;
+    if (--route.blocks.count)
+        APPEND(job, s->code->blocks.items[s->from].routes, route);
+}
+
 /* Dijkstra's search, which stops at blocks with sure keys. */
 static void find_routes(struct job *job, void *context)
 {
@@ -74,6 +89,8 @@ static void find_routes(struct job *job, void *context)
     struct machine_block *blocks = s->code->blocks.items;
     bool has_left = false;
     blocks[s->from].knows_routes = true;
+    if (!(s->code->insns.items[blocks[s->from].first].flags & IN_LIBRARY))
+        add_forced_route(job, s);
     APPEND(job, s->reached, (struct reached){.block = s->from});
     for (;;) {
         uint32_t at = NOWHERE;

@@ -86,7 +86,9 @@ static inline bool kind_synchronises(enum kind kind)
 }
 
 enum { SCOREBOARDS = 6, NO_SCOREBOARD = SCOREBOARDS, REGISTER_BANKS = 2 };
-enum { NOWHERE = UINT32_MAX };
+enum { NOWHERE = UINT32_MAX, ARM_END = NOWHERE - 1 };
+
+enum { LONGEST_WAITING_LOOP = 32 }; /* in PTX instructions */
 
 enum machine_flag {
     PREDICATED = 1,
@@ -114,6 +116,7 @@ struct machine_insn {
     float peak_cycles;             /* of a product: at the tensor core's full rate */
     float wavefronts;              /* of shared memory that a wgmma reads */
     uint32_t amount;               /* a product's multiply-adds; else 1 */
+    uint32_t offset;               /* that an access adds to its address */
     uint32_t line, site;           /* in the PTX; the site is NOWHERE if it has none */
     uint32_t origin;               /* the site, or the nearest instruction to its line */
 };
@@ -133,7 +136,7 @@ struct machine_block {
     uint32_t first, count;
     LIST(uint32_t) successors;
     uint32_t library_call; /* the first block of a routine without keys that it calls, or NOWHERE */
-    bool exits, returns, calls;
+    bool exits, returns, calls, is_join;
     LIST(struct placement) placements;
     uint32_t sure_weight;
     bool has_sure_event;
@@ -148,7 +151,13 @@ struct key {
 };
 
 /* How a site's executions enter the trace as a key. */
-enum __attribute__((packed)) keying { KEY_NEVER, KEY_ALWAYS, KEY_IF_ANY_LANE, KEY_WITH_EVENT };
+enum __attribute__((packed)) keying {
+    KEY_NEVER,
+    KEY_ALWAYS,
+    KEY_IF_ANY_LANE,
+    KEY_IF_UNUSUAL,
+    KEY_WITH_EVENT
+};
 
 /* One instruction of the program. */
 struct site {
@@ -201,8 +210,8 @@ void read_listing(struct job *job, struct code *code, const struct listing *list
 enum kind kind_of(const struct insn *in);
 void find_keys(struct job *job, struct code *code);
 
-/* The way from a block to another, or to the exit (NOWHERE), that passes no block whose key would
- * have shown in the trace; NULL if there is none. */
+/* The way from a block to another, to the exit (NOWHERE), or as far as it is forced (ARM_END), that
+ * passes no block whose key would have shown in the trace; NULL if there is none. */
 const struct route *find_route(struct code *code, uint32_t from, uint32_t to);
 
 /* To be freed with its arena. NULL if memory is short. */

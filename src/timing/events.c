@@ -2,12 +2,24 @@
 #include "gpu/bulk.h"
 #include "timing/chip.h"
 
-/* Local memory is laid out word by word for a whole warp, in lines that no global address has. */
-enum { LOCAL_LINES = 3U << 30, LOCAL_LINES_PER_WARP = 4099 };
-
 static const struct site *site_of(const struct chip *chip, const struct insn *in)
 {
     return &chip->code->sites[in - chip->code->program->code.items];
+}
+
+/* Zeros, subnormals, infinities and NaNs. */
+static bool has_unusual_operand(const struct warp *w, const struct insn *in, uint32_t lanes)
+{
+    const struct format *format = type_format(in->types[0]);
+    uint64_t top = low_bits(format->exponent_bits);
+    EACH_LANE(lane, lanes) {
+        for (unsigned i = 0; i < in->src_count; i++) {
+            uint64_t exponent = read_lane(w, &in->src[i], lane) >> format->fraction_bits & top;
+            if (!exponent || exponent == top)
+                return true;
+        }
+    }
+    return false;
 }
 
 void trace_instruction(struct chip *chip, struct timed_warp *w, const struct insn *in,
@@ -17,10 +29,15 @@ void trace_instruction(struct chip *chip, struct timed_warp *w, const struct ins
     struct trace *trace = &w->trace;
     trace->last = NOWHERE;
     chip->copy_source.lanes = 0;
-    if (trace->waits_at != NOWHERE && !site->work)
+    if (trace->waits_at != NOWHERE &&
+        (!site->work || trace->since_failure++ < LONGEST_WAITING_LOOP) && site->kind < KIND_FLOAT)
+        return;
+    if (trace->waits_at != NOWHERE && (site->kind == KIND_SLEEP || site->kind == KIND_CLOCK))
         return;
     trace->work += site->work;
-    if (site->keying == KEY_ALWAYS || (site->keying == KEY_IF_ANY_LANE && lanes && !site->is_gate))
+    if (site->keying == KEY_ALWAYS ||
+        (site->keying == KEY_IF_ANY_LANE && lanes && !site->is_gate) ||
+        (site->keying == KEY_IF_UNUSUAL && has_unusual_operand(w->warp, in, lanes)))
         trace_add(chip, w, in, STEP_KEY, 0);
     if (site->kind == KIND_SLEEP && site->is_timed && lanes)
         trace_add(chip, w, in, STEP_OPEN, 0)->count =
@@ -123,18 +140,16 @@ static struct step *add_local(struct chip *chip, struct timed_warp *w, const str
                               uint32_t lanes)
 {
     uint64_t places[WARP_SIZE];
-    uint32_t words = MAX(access->size / 4, 1),
-             slot = w->block->sm->index * (uint32_t)(chip->gpu->sm_threads / WARP_SIZE) + w->row;
+    uint32_t words = MAX(access->size / 4, 1);
     EACH_LANE(lane, lanes)
         places[lane] = (uint32_t)access->address[lane] / 4 * LINE_BYTES + lane * 4;
     struct gathering g;
-    gather(places, 4, lanes, false, &g);
+    gather(places, 4, lanes, access->direction != READS, &g);
     struct step *step = add_event(chip, w, access->insn, STEP_LOCAL, g.count * words);
     step->wavefronts = words;
     for (uint32_t i = 0; i < g.count * words; i++) {
-        step->requests[i] = (struct request){LOCAL_LINES + slot * LOCAL_LINES_PER_WARP +
-                                                 (uint32_t)g.lines[i / words] + i % words,
-                                             .depth = 1};
+        step->requests[i] = (struct request){
+            local_line(w->block->sm, w, (uint32_t)g.lines[i / words] + i % words), .depth = 1};
         mark_sectors(&step->requests[i], g.parts[i / words].bytes);
     }
     return step;
@@ -293,6 +308,7 @@ void trace_sync(struct chip *chip, struct timed_warp *w, const struct sync *sync
         in = &code[trace->waits_at];
     if (sync->failed) {
         trace->waits_at = (uint32_t)(in - code);
+        trace->since_failure = 0;
         return;
     }
     struct step *step = add_sync(chip, w, in, sync->object, 0);

@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { LONGEST_WAITING_LOOP = 32, STRONG = 16 };
+enum { LONGEST_CALL = 8 /* instructions, with its arguments */, STRONG = 16 };
 
 // clang-format off
 enum kind kind_of(const struct insn *in)
@@ -254,6 +254,9 @@ static void make_key(struct finder *f, uint32_t site, enum keying keying, uint32
         struct machine_block *block = &code->blocks.items[copy->block];
         copy->key = code->keys.count;
         copy->is_sure &= is_strong;
+        /* ptxas may drop copies of integer work, so it must not cut an unrolled block short. */
+        EACH_ITEM(other, block->placements)
+            copy->times = is_strong ? copy->times : MAX(copy->times, other->times);
         /* Integer work moves too freely to announce a block that has surer keys. */
         if (is_strong || !block->sure_weight)
             APPEND(f->job, key.placements, *copy);
@@ -271,6 +274,30 @@ static void make_key(struct finder *f, uint32_t site, enum keying keying, uint32
     APPEND(f->job, code->keys, key);
 }
 
+/* A long integer division is a call. One of floats, or a root, calls a routine only for operands
+ * that its short form cannot take. */
+static bool key_call(struct finder *f, uint32_t site)
+{
+    struct code *code = f->code;
+    struct fate *fate = &f->fates[site];
+    uint32_t calls = 0;
+    enum opcode op = f->ptx[site].op;
+    bool is_integer = op == OP_div || op == OP_rem;
+    if (!is_integer && (op < OP_fdiv || op > OP_fsqrt))
+        return false;
+    EACH_ITEM(copy, fate->copies) {
+        const struct machine_block *block = &code->blocks.items[copy->block];
+        if (block->library_call != NOWHERE && (is_integer || block->count <= LONGEST_CALL) &&
+            code->insns.items[block->first + block->count - 1].line == f->ptx[site].line)
+            fate->copies.items[calls++] = (struct placement){.block = copy->block, .times = 1};
+    }
+    if (calls) {
+        fate->copies.count = calls;
+        make_key(f, site, is_integer ? KEY_IF_ANY_LANE : KEY_IF_UNUSUAL, 1, true);
+    }
+    return calls;
+}
+
 struct tally {
     uint32_t site, weight;
     bool is_strong;
@@ -284,7 +311,7 @@ static struct tally elect(struct finder *f, uint32_t first, uint32_t end)
     for (uint32_t i = first; i < end; i++) {
         struct site *site = &f->code->sites[i];
         const struct insn *in = &f->ptx[i];
-        if (!site->is_timed)
+        if (!site->is_timed || key_call(f, i))
             continue;
         uint64_t digest = settle_fate(f, i);
         uint32_t trust = trust_in(in, site->kind);

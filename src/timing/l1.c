@@ -4,6 +4,8 @@
  * instruction issues, so the time of its result is known at once. */
 #include "timing/chip.h"
 
+enum { MAP_LINE = INT32_MAX }; /* that stands for all tensor maps, and no address has */
+
 static double use_banks(struct sm *sm, double from, double wavefronts)
 {
     double cycles = wavefronts * LINE_BYTES / sm->chip->rates->l1_bytes_per_cycle;
@@ -58,28 +60,18 @@ static double exchange(struct sm *sm, struct queue *in_flight, struct request re
     return done;
 }
 
-static void write_back(struct sm *sm, struct request request, unsigned dirty, double *from)
-{
-    /* Which line left is not kept; one like it costs the same. */
-    request.sectors = (uint8_t)dirty;
-    request.partial = 0;
-    if (dirty)
-        exchange(sm, &sm->writes, request, WRITES, from);
-}
-
 static double read_line(struct sm *sm, const struct step *step, struct request request,
                         double *from)
 {
     struct usage *usage = &sm->chip->usage;
-    struct way left = {0};
+
     usage->l1_sectors += count_ones(request.sectors);
     if (step->flags & STEP_BYPASSES || request.is_host) {
         /* A copy lands in shared memory, so it holds no line of L1 meanwhile. */
 
         return exchange(sm, request.is_copy ? &sm->copies : &sm->misses, request, READS, from);
     }
-    struct way *way = cache_use(&sm->l1, request.line, &left);
-    write_back(sm, request, left.dirty, from);
+    struct way *way = cache_use(&sm->l1, request.line, &(struct way){0});
     usage->l1_hits += count_ones(request.sectors & way->valid);
     if (request.sectors &= ~way->valid) {
         double done = exchange(sm, &sm->misses, request, READS, from);
@@ -94,33 +86,32 @@ static double write_through(struct sm *sm, struct request request, double *from)
 {
     uint32_t count = (uint32_t)sm->chip->rates->l1_open_stores;
     for (struct open_store *open = sm->open_stores; open < sm->open_stores + count; open++) {
-        if (open->request.line == request.line && open->done > *from &&
-            !(request.sectors & ~open->request.sectors) && request.partial)
-            return open->done;
+        if (open->request.line != request.line || open->done <= *from || !request.partial)
+            continue;
+        l2_complete(sm->chip, request.line, request.sectors & open->request.sectors);
+        request.partial &= request.sectors &= ~open->request.sectors;
+        open->request.sectors |= request.sectors;
+        if (request.sectors)
+            open->done = exchange(sm, &sm->writes, request, WRITES, from);
+        return open->done;
     }
     struct open_store *open = &sm->open_stores[sm->oldest_store++ % count];
     *open = (struct open_store){request, exchange(sm, &sm->writes, request, WRITES, from)};
     return open->done;
 }
 
-/* Global stores go through to L2; local ones stay until they are evicted. */
 static double write_line(struct sm *sm, const struct step *step, struct request request,
                          double *from)
 {
     struct usage *usage = &sm->chip->usage;
-    struct way left = {0};
+
     usage->l1_sectors += count_ones(request.sectors);
     if (step->direction == UPDATES || step->flags & STEP_BYPASSES || request.is_host)
         return exchange(sm, &sm->writes, request, step->direction, from);
-    struct way *way = cache_use(&sm->l1, request.line, &left);
-    write_back(sm, request, left.dirty, from);
+    struct way *way = cache_use(&sm->l1, request.line, &(struct way){0});
     usage->l1_hits += count_ones(request.sectors & way->valid);
     way->valid |= request.sectors & ~request.partial;
-    if (!(step->flags & STEP_LOCAL))
-        return write_through(sm, request, from);
-    way->valid |= request.sectors;
-    way->dirty |= request.sectors;
-    return *from;
+    return write_through(sm, request, from);
 }
 
 static double access_shared(struct sm *sm, struct timed_warp *w, const struct step *step)
@@ -180,6 +171,20 @@ double l1_access(struct sm *sm, struct timed_warp *w, const struct step *step)
     return MAX(done + passes, MAX(served + passes, sm->tags_free) - 1 + rates->l1_latency);
 }
 
+/* All lanes spill to the same place in their frames. */
+double l1_spill(struct sm *sm, struct timed_warp *w, const struct machine_insn *in)
+{
+    uint64_t words[sizeof(struct step) / sizeof(uint64_t) + 4];
+    struct step *step = (struct step *)words;
+    *step = (struct step){.request_count = in->width / 4,
+                          .direction = in->kind == KIND_LOCAL_LOAD ? READS : WRITES,
+                          .wavefronts = in->width / 4};
+    for (uint32_t i = 0; i < step->request_count; i++)
+        step->requests[i] = (struct request){local_line(sm, w, in->offset / 4 + i),
+                                             (uint8_t)low_bits(LINE_SECTORS), .depth = 1};
+    return l1_access(sm, w, step);
+}
+
 double tma_copy(struct sm *sm, const struct step *step)
 {
     const struct rates *rates = sm->chip->rates;
@@ -189,6 +194,13 @@ double tma_copy(struct sm *sm, const struct step *step)
     if (!step->request_count) { /* from one block's shared memory to another's */
         double cycles = step->bytes / rates->dsmem_bytes_per_cycle;
         return occupy(&sm->cluster_free, at, cycles) + cycles + rates->dsmem_latency;
+    }
+    if (sm->chip->code->program->code.items[step->site].op >= OP_box_load && !sm->has_tensor_map) {
+        /* An SM's first box waits for its map. */
+        at = exchange(sm, &sm->copies,
+                      (struct request){MAP_LINE, (uint8_t)low_bits(LINE_SECTORS), .depth = 1},
+                      READS, &at);
+        sm->has_tensor_map = true;
     }
     for (const struct request *request = step->requests;
          request < step->requests + step->request_count; request++) {

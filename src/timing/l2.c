@@ -102,6 +102,13 @@ void hierarchy_fill(struct hierarchy *memory, uint64_t offset, uint64_t bytes)
             (uint8_t)low_bits(LINE_SECTORS);
 }
 
+void l2_complete(struct chip *chip, uint32_t line, unsigned sectors)
+{
+    struct set *set = cache_set(&chip->memory->l2[home_of(line)], line);
+    for (unsigned i = 0; i < WAYS; i++)
+        set->ways[i].valid |= set->lines[i] == line + 1 ? sectors : 0;
+}
+
 /* One request on its way. */
 struct trip {
     struct chip *chip;
@@ -319,6 +326,8 @@ static double write_line(struct trip *trip, const struct sm *sm, enum direction 
     look_up(trip, home, lookups);
     if (home != sm->side) {
         look_up(trip, sm->side, lookups);
+        if (direction == WRITES)
+            take_way(trip, sm->side)->valid |= request.sectors & ~request.partial;
         use_link(trip, home, MAX(packets, sectors + rates->l2_link_write_overhead));
     }
     struct way *way = take_way(trip, home);

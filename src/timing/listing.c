@@ -88,8 +88,11 @@ static void read_product(struct machine_insn *in, const char *name, const char *
 }
 
 /* A partition hands the load/store unit its addresses, and moves the data a word at a time. */
-static void read_access(struct machine_insn *in, const char *name, const struct rates *rates)
+static void read_access(struct machine_insn *in, const char *name, const char *operands,
+                        const struct rates *rates)
 {
+    const char *offset = strstr(operands, "+0x");
+    in->offset = offset ? (uint32_t)strtoul(offset + 1, NULL, 16) : 0;
     if (strstr(name, "SM."))
         in->width = strstr(name, "8.4") ? 16 : strstr(name, "8.2") ? 8 : 4;
     else
@@ -119,7 +122,7 @@ static void read_details(struct machine_insn *in, const char *name, const char *
     else if (in->kind == KIND_GROUP_WAIT || in->kind == KIND_WGMMA_WAIT)
         in->width = last ? (uint8_t)strtoul(last + 1, NULL, 16) : 0;
     else if (in->kind >= KIND_LOCAL_LOAD && in->kind <= KIND_COPY)
-        read_access(in, name, rates);
+        read_access(in, name, operands, rates);
 }
 
 /* The scheduling fields that follow an instruction's operands in its encoding. */
@@ -249,6 +252,7 @@ static void link_blocks(struct reader *r)
                 block->library_call = r->block_at[target];
             else
                 APPEND(r->job, block->successors, r->block_at[target]);
+            code->blocks.items[r->block_at[target]].is_join = true;
         }
         bool enters = block->calls && block->successors.count;
         if (at + 1 == code->blocks.count)

@@ -154,11 +154,14 @@ static bool enter_block(struct sm *sm, struct timed_warp *w)
     struct chip *chip = sm->chip;
     uint32_t next = walk_next_block(chip, w);
     if (next == WALK_ENDS) {
+        w->obstacle = OBSTACLE_NONE;
         retire(sm, w);
         return false;
     }
+    delay_by(w, w->resumes);
     if (next == WALK_WAITS) {
-        wait_for_trace(sm, w);
+        if (!w->obstacle)
+            wait_for_trace(sm, w);
         return true;
     }
     const struct machine_block *block = &chip->code->blocks.items[next];

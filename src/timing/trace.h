@@ -49,12 +49,13 @@ struct step {
 struct trace {
     uint64_t *words;
     uint32_t capacity, first_open, cursor, end;
-    uint32_t recent[2]; /* where the cursor stood before the last two choices of a block */
-    uint32_t keys;      /* from the cursor on */
-    uint32_t last;      /* the latest step of the instruction that is executing, or NOWHERE */
-    uint32_t work;      /* since the latest key */
-    uint32_t gate;      /* the site before which the warp is held, or NOWHERE */
-    uint32_t waits_at;  /* the site of a wait that failed and is being repeated, or NOWHERE */
+    uint32_t recent[2];     /* where the cursor stood before the last two choices of a block */
+    uint32_t keys;          /* from the cursor on */
+    uint32_t last;          /* the latest step of the instruction that is executing, or NOWHERE */
+    uint32_t work;          /* since the latest key */
+    uint32_t gate;          /* the site before which the warp is held, or NOWHERE */
+    uint32_t waits_at;      /* the site of a wait that failed and is being repeated, or NOWHERE */
+    uint32_t since_failure; /* instructions */
     bool gate_is_open, has_ended, polls_in_vain;
 };
 

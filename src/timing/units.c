@@ -68,27 +68,27 @@ void perform_unawaited(struct sm *sm, struct timed_warp *w, struct step *step)
     if (step->flags & (STEP_SHARED | STEP_LOCAL) && step->direction != UPDATES)
         step->flags &= ~STEP_OPEN;
     else
-        perform_step(sm, w, step, false);
+        perform_step(sm, w, step, !w->obstacle);
 }
 
-/* An access that the PTX does not have, such as a spill, is taken to hit L1 without conflicts. */
+/* An access that the PTX does not have, unless it is a spill, is taken to be free of conflicts. */
 static void perform_without_event(struct sm *sm, struct timed_warp *w,
                                   const struct machine_insn *in, struct delay *result)
 {
     const struct rates *rates = sm->chip->rates;
     bool is_off = in->flags & PREDICATED && (in->site != NOWHERE || in->flags & NEVER_ON);
+    bool is_spill =
+             in->site == NOWHERE && (in->kind == KIND_LOCAL_LOAD || in->kind == KIND_LOCAL_STORE),
+         is_texture = in->kind == KIND_TEXTURE;
     double wavefronts = is_off || kind_synchronises(in->kind) ? 0
+                        : is_texture                          ? rates->l1_texture_wavefronts
                         : in->kind == KIND_RETRIED_ATOMIC     ? rates->l1_cas_wavefronts
-                                                              : MAX(in->width / 4, 1),
-           latency = in->kind == KIND_TEXTURE      ? rates->l1_texture_latency
-                     : in->kind == KIND_LOCAL_LOAD ? rates->l1_latency
-                                                   : rates->l1_shared_latency;
-    result->until =
-        l1_occupy(sm, w,
-                  in->kind == KIND_TEXTURE && !is_off ? rates->l1_texture_wavefronts : wavefronts) +
-        latency;
-    result->reason = in->kind == KIND_TEXTURE || in->kind == KIND_LOCAL_LOAD ? STALL_global_memory
-                                                                             : STALL_shared_memory;
+                                                              : MAX(in->width / 4, 1);
+    result->until = is_spill
+                        ? l1_spill(sm, w, in)
+                        : l1_occupy(sm, w, wavefronts) +
+                              (is_texture ? rates->l1_texture_latency : rates->l1_shared_latency);
+    result->reason = is_spill || is_texture ? STALL_global_memory : STALL_shared_memory;
 }
 
 static void perform_event(struct sm *sm, struct timed_warp *w, const struct machine_insn *in,

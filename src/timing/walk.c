@@ -125,7 +125,13 @@ static bool choose_block(struct chip *chip, struct timed_warp *w)
         pass_key(chip, w);
         return false;
     }
-    /* Where there is no way, lanes that had diverged take over. */
+    /* Where there is no way, lanes that had diverged take over, once these have ended their arm. */
+    const struct route *rest = best_fit.route ? NULL : find_route(code, w->at, ARM_END);
+    if (rest) {
+        w->route = rest->blocks.items;
+        w->route_end = w->route + rest->blocks.count;
+        return true;
+    }
     w->route = best_fit.route ? best_fit.route->blocks.items : &best->block;
     w->route_end = w->route + (best_fit.route ? best_fit.route->blocks.count : 1);
     EACH_ITEM(placement, code->blocks.items[best->block].placements)
