@@ -123,7 +123,6 @@ struct timed_block {
     struct timed_block *next_spare;
     struct sm *sm;
     struct timed_cluster *cluster;
-    double start;
     uint32_t live_warps;
     struct timed_barrier barriers[BARRIER_COUNT];
     LIST(struct timed_mbarrier) mbarriers;
@@ -227,8 +226,8 @@ struct chip {
     uint32_t sm_count, usable_sms, next_sm, next_gpc, blocks_per_sm, cluster_blocks, block_warps,
         l1_sets;
     double now, end, dispatch_free, busy_until;
-    double last_advance;   /* when a warp last did more than poll in vain */
-    double shortest_block; /* 0 until one has ended */
+    double last_advance; /* when a warp last did more than poll in vain */
+
     struct timed_cluster *clusters, *spare_clusters;
     LIST(struct cluster *) spare_storage;
     uint64_t finished_clusters;
@@ -308,6 +307,8 @@ void hierarchy_end_turn(struct chip *chip, double cycles);
 void hierarchy_fill(struct hierarchy *memory, uint64_t offset, uint64_t bytes);
 /* For a request that leaves an SM at `sent`: when the answer is back. */
 double l2_access(struct sm *sm, struct request request, enum direction direction, double sent);
+/* For our own speed: has the host fetch what a step's requests will look at. */
+void l2_prefetch(const struct sm *sm, const struct step *step);
 /* A store has merged with an earlier one to some sectors, which we take to be whole now. */
 void l2_complete(struct chip *chip, uint32_t line, unsigned sectors);
 

@@ -125,7 +125,7 @@ static void start_block(struct chip *chip, struct timed_cluster *cluster, uint32
     struct timed_block *block = cluster->blocks[rank] = take_block(chip, sm);
     block->sm = sm;
     block->cluster = cluster;
-    block->start = start;
+
     block->live_warps = chip->block_warps;
     block->mbarriers.count = 0;
     memset(block->barriers, 0, sizeof block->barriers);
@@ -192,8 +192,7 @@ static void end_block(struct sm *sm, struct timed_block *block)
         chip->end = MAX(chip->end, w->stores_done);
     }
     chip->end = MAX(chip->end, end);
-    if (chip->shortest_block == 0 || end - block->start < chip->shortest_block)
-        chip->shortest_block = end - block->start;
+
     slots->leaves[(slots->oldest + slots->size - sm->block_count) % slots->size] =
         end + chip->rates->launch_block_latency;
     if (!--sm->block_count) {

@@ -147,6 +147,9 @@ double l1_access(struct sm *sm, struct timed_warp *w, const struct step *step)
     const struct rates *rates = sm->chip->rates;
     if (step->flags & STEP_SHARED)
         return access_shared(sm, w, step);
+    /* Not while L1 mostly hits. */
+    if (step->request_count > 1 && 2 * sm->chip->usage.l1_hits <= sm->chip->usage.l1_sectors)
+        l2_prefetch(sm, step);
     double start = later(occupy(&sm->lsu_free, sm->now, 1), sm->tags_free), at = start, done = 0,
            before = sm->chip->usage.l2_read_sectors,
            lookups = count_lookups(step, (unsigned)rates->l1_tag_banks);

@@ -280,16 +280,28 @@ static double read_line(struct trip *trip, unsigned side)
                MAX(way->filled, (float)(MAX(there, trip->start) + chip->rates->l2_far_latency));
 }
 
+static struct pending_read *pending_like(const struct sm *sm, struct request request)
+{
+    uint32_t place = request.line + scramble(request.line / HOME_LINES * 16 + request.sectors);
+    return &sm->chip->memory->reads[sm->gpc * PENDING_READS + place % PENDING_READS];
+}
+
+void l2_prefetch(const struct sm *sm, const struct step *step)
+{
+    for (uint32_t i = 0; i < step->request_count && i < 2 * WARP_SIZE; i++) {
+        const struct set *set = cache_set(&sm->chip->memory->l2[sm->side], step->requests[i].line);
+        __builtin_prefetch(set);
+        __builtin_prefetch(&set->ways[WAYS - 1]);
+        __builtin_prefetch(pending_like(sm, step->requests[i]));
+    }
+}
+
 static double read_through_gpc(struct trip *trip, const struct sm *sm)
 {
     struct chip *chip = trip->chip;
     struct gpc_port *port = &chip->memory->gpcs[sm->gpc];
     struct request request = trip->request;
-    struct pending_read *same =
-        &chip->memory
-             ->reads[sm->gpc * PENDING_READS +
-                     (request.line + scramble(request.line / HOME_LINES * 16 + request.sectors)) %
-                         PENDING_READS];
+    struct pending_read *same = pending_like(sm, request);
     chip->usage.l2_read_sectors += count_ones(request.sectors);
     double sent = trip->start, window = chip->rates->l2_merge_cycles;
     if (same->launch == chip->memory->launch && same->line == request.line &&

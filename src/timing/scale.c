@@ -139,8 +139,10 @@ static void fill_busy(const struct chip *chip, const struct usage *u, double bus
 static void fill_times(const struct run *run, const struct usage *u, struct times *times)
 {
     const struct chip *chip = &run->chip;
-    /* An SM's last blocks run with ever fewer beside them, so below its pace. */
-    double drain = run->is_scaled ? chip->shortest_block / 2 * (1 - 1.0 / chip->blocks_per_sm) : 0;
+    /* An SM's last blocks have too few beside them to hide a trip to memory. */
+    double trip = chip->rates->l2_latency + chip->rates->l2_far_latency +
+                  chip->rates->dram_latency_ns * chip->cycles_per_nanosecond;
+    double drain = run->is_scaled ? trip : 0;
     double end = chip->end, active = 0,
            partitions = (double)chip->sm_count * chip->gpu->sm_partitions;
     for (const struct sm *sm = chip->sms; sm < chip->sms + chip->sm_count; sm++) {

@@ -5,7 +5,7 @@
  * enough waves of blocks have ended by then, and at the second in any case. */
 enum {
     ENOUGH_EFFORT = 8 << 20,
-    MOST_EFFORT = 32 << 20,
+    MOST_EFFORT = 16 << 20,
     ESTIMATE_EFFORT = 4 << 20,
     ENOUGH_WAVES = 4
 };

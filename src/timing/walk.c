@@ -60,7 +60,8 @@ static void settle_events(struct chip *chip, struct timed_warp *w, uint32_t stal
 struct fit {
     const struct route *route;
     uint32_t block, keys, detours;
-    bool is_complete; /* the trace has all the copies of the first key that the block holds */
+    uint32_t spare;   /* copies of keys that the trace does not have */
+    bool is_complete; /* the trace has as many rounds as the block holds */
     bool is_stray;    /* the key is a little arithmetic that was moved into other work */
 };
 
@@ -71,7 +72,7 @@ static struct fit try_block(const struct chip *chip, const struct timed_warp *w,
     const struct machine_block *block = &code->blocks.items[first->block];
     const struct trace *trace = &w->trace;
     uint16_t used[block->placements.count];
-    uint32_t own = 0, at = trace->cursor, weight = 0;
+    uint32_t at = trace->cursor, weight = 0;
     struct fit fit = {.block = first->block};
     bool has_event = false;
     memset(used, 0, sizeof used);
@@ -84,12 +85,20 @@ static struct fit try_block(const struct chip *chip, const struct timed_warp *w,
         if (i == block->placements.count || used[i]++ == block->placements.items[i].times)
             break;
         fit.keys++;
-        own += key == first->key;
+
         weight += code->keys.items[key].weight;
         has_event |= code->keys.items[key].has_event;
     }
+    uint32_t rounds = 0, rounds_seen = 0;
+    for (uint32_t i = 0; i < block->placements.count; i++) {
+        uint32_t times = block->placements.items[i].times, seen = MIN(used[i], times);
+        rounds = MAX(rounds, times);
+        rounds_seen = MAX(rounds_seen, seen);
+        fit.spare += times - seen;
+    }
     bool is_unknown = at == trace->end && !trace->has_ended;
-    fit.is_complete = own == first->times || is_unknown;
+    fit.is_complete = rounds_seen == rounds || is_unknown;
+    fit.spare = is_unknown ? 0 : fit.spare;
     fit.is_stray =
         !is_unknown && !has_event && block->has_sure_event && 4 * weight < block->sure_weight;
     return fit;
@@ -99,7 +108,8 @@ static bool fits_better(const struct fit *a, const struct fit *b)
 {
     return a->is_complete != b->is_complete ? a->is_complete
            : a->detours != b->detours       ? a->detours < b->detours
-                                            : a->keys > b->keys;
+           : a->keys != b->keys             ? a->keys > b->keys
+                                            : a->spare < b->spare;
 }
 
 /* Returns false if the next key was only a stray one. */
