@@ -2,7 +2,8 @@
 
 import pytest
 from accuracy import mean_error, right_limiters, score_set, worst
-from harness import EVERYTHING
+from cuda_build import build
+from harness import EVERYTHING, PROGRAMS, launches_of
 
 # Mean and worst error in percent, and limiters that must be right. Each is just past today's.
 BOUNDS = {"given": (5.5, 17, 24), "second": (7.5, 20, 31), "third": (99, 99, 0)}
@@ -16,3 +17,10 @@ def test_recorded_kernels(name):
     assert mean_error(scores) <= mean
     assert abs(worst(scores).error) <= furthest, worst(scores)
     assert right_limiters(scores) >= limiters
+
+
+def test_cutlass(tmp_path):
+    """Every lane asks for the same bulk store, and some boxes lie wholly outside the matrices."""
+    launches = launches_of(tmp_path, "--cold", build(PROGRAMS / "libs" / "cutlass_gemm.cu"))
+    recorded = [19052, 14231]  # by ncu, as for tests/timing
+    assert [launch["cycles"] for launch in launches] == pytest.approx(recorded, rel=0.2)

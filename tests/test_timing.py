@@ -43,7 +43,7 @@ PROGRAM = """
         }
     }
     __device__ __noinline__ float called(float v, int rounds) { return spin(v, rounds); }
-    KERNEL calls(float *x, int rounds) { x[0] = called(threadIdx.x, rounds) + called(x[1], rounds); }
+    KERNEL calls(float *x, int n) { x[0] = called(threadIdx.x, n) + called(x[1], n); }
     KERNEL faults(float *x, int rounds) { x[blockIdx.x == 300 ? 1 << 30 : 0] = spin(1, rounds); }
     int main(int, char **words) {
         float *x, ms, last = 0;
@@ -159,6 +159,25 @@ def test_without_the_tools_it_is_rougher(tmp_path, program):
     ):
         assert (good["code_source"], rough["code_source"]) == ("listing", "ptx")
         assert 0.5 < rough["cycles"] / good["cycles"] < 2
+
+
+def test_relocatable_code_is_listed_as_it_was_built(tmp_path):
+    """ptxas cannot merge shared loads before the linker has placed the array."""
+    text = """
+        __global__ void sum(float *x) {
+            __shared__ float s[64];
+            float total = s[threadIdx.x] = x[threadIdx.x];
+            __syncthreads();
+            for (int i = 0; i < 64; i++) total += s[i];
+            x[0] = total;
+        }
+        int main() { float *x; cudaMalloc(&x, 256); sum<<<1, 32>>>(x); }
+    """
+    whole, linked = (
+        launches_of(tmp_path, compile_text(tmp_path, text, f"-arch=sm_90 -rdc={flag}"))[0]
+        for flag in ("false", "true")
+    )
+    assert linked["warp_instructions"] > whole["warp_instructions"] + 32
 
 
 def test_a_fault_ends_the_launch(tmp_path, program):

@@ -1,4 +1,4 @@
-"""Each verdict on a kernel that deserves it, and each what-if on the kernels that it should move."""
+"""Each verdict on a kernel that deserves it, and each what-if on the kernels it should move."""
 
 import functools
 import json

@@ -92,7 +92,12 @@ static struct bytes contents_of(struct reader *r, const struct entry *entry)
 }
 
 /* What the options that ptxas was given let it do. */
-static enum optimisation read_options(struct job *job, struct bytes options)
+struct ptxas_options {
+    enum optimisation optimisation;
+    bool relocatable;
+};
+
+static struct ptxas_options read_options(struct job *job, struct bytes options)
 {
     static const char *const plain[] = {" -O0 ", " -O 0 ", " --opt-level 0 ", " -g ",
                                         " --device-debug "};
@@ -104,14 +109,17 @@ static enum optimisation read_options(struct job *job, struct bytes options)
         else if (end == words || end[-1] != ' ')
             *end++ = ' ';
     }
+    struct ptxas_options found = {strstr(words, "-fmad false ") ? OPTIMISE_WITHOUT_FUSING
+                                                                : OPTIMISE_FULLY,
+                                  strstr(words, " -c ") || strstr(words, " --compile-only ")};
     for (size_t i = 0; i < COUNT_OF(plain); i++)
         if (strstr(words, plain[i]))
-            return OPTIMISE_NOTHING;
-    return strstr(words, "-fmad false ") ? OPTIMISE_WITHOUT_FUSING : OPTIMISE_FULLY;
+            found.optimisation = OPTIMISE_NOTHING;
+    return found;
 }
 
 static void add_source(struct reader *r, struct bytes text, bool nul_is_newline,
-                       enum optimisation optimisation)
+                       struct ptxas_options options)
 {
     size_t size = nul_is_newline || !text.size ? text.size
                                                : strnlen((const char *)text.start,
@@ -125,8 +133,12 @@ static void add_source(struct reader *r, struct bytes text, bool nul_is_newline,
     struct error name = {0};
     error_append(&name, r->image->sources.count ? "%s (PTX of object %u)" : "%s (PTX)", r->name,
                  r->image->sources.count + 1);
-    struct module_source source = {job_string(r->job, name.text, strlen(name.text)), copy, size,
-                                   optimisation, false};
+    struct module_source source = {job_string(r->job, name.text, strlen(name.text)),
+                                   copy,
+                                   size,
+                                   options.optimisation,
+                                   false,
+                                   options.relocatable};
     APPEND(r->job, r->image->sources, source);
 }
 
@@ -152,13 +164,13 @@ static void read_register_counts(struct reader *r, const struct elf *cubin)
 static bool add_sources_in_cubin(struct reader *r, const struct elf *cubin)
 {
     uint32_t before = r->image->sources.count;
-    enum optimisation optimisation = read_options(r->job, elf_contents(cubin, ".note.nv.tkinfo"));
+    struct ptxas_options options = read_options(r->job, elf_contents(cubin, ".note.nv.tkinfo"));
     uint64_t total = 0; /* sections that overlap could multiply the file's size */
     for (unsigned i = 0; i < cubin->header.e_shnum; i++) {
         struct elf_section section = elf_section(cubin, i);
         if (!strncmp(section.name, ".nv_debug_ptx_txt", 17) && section.contents.size &&
             (total += section.contents.size) <= cubin->file.size)
-            add_source(r, section.contents, true, optimisation);
+            add_source(r, section.contents, true, options);
     }
     return r->image->sources.count > before;
 }
@@ -209,8 +221,10 @@ static bool read_container(struct reader *r, struct bytes bytes, bool wants_ptx)
         return false;
     if (rank_of(cubin) > rank_of(ptx))
         r->image->older_ptx = ptx->architecture;
-    add_source(r, contents_of(r, ptx), false,
-               ptx->flags & FLAG_DEBUG ? OPTIMISE_NOTHING : read_options(r->job, ptx->options));
+    struct ptxas_options options = read_options(r->job, ptx->options);
+    if (ptx->flags & FLAG_DEBUG)
+        options.optimisation = OPTIMISE_NOTHING;
+    add_source(r, contents_of(r, ptx), false, options);
     return true;
 }
 
@@ -247,7 +261,8 @@ static void read_linked(struct reader *r, struct bytes bytes)
         struct bytes text = bytes_part(bytes, at + 8, bytes_field(bytes, at + 4, 4));
         if (!text.start)
             reject(r, "a linked image is cut short");
-        add_source(r, text, false, MIN(bytes_field(bytes, at, 4), OPTIMISE_FULLY));
+        add_source(r, text, false,
+                   (struct ptxas_options){MIN(bytes_field(bytes, at, 4), OPTIMISE_FULLY), true});
         at += 8 + text.size;
     }
 }
@@ -269,7 +284,7 @@ void image_read(struct job *job, struct image *image, struct bytes bytes, const 
     } else if (magic == LINKED_MAGIC) {
         read_linked(&r, bytes);
     } else if (magic != read_bytes(ELFMAG, SELFMAG)) {
-        add_source(&r, bytes, false, OPTIMISE_FULLY);
+        add_source(&r, bytes, false, (struct ptxas_options){OPTIMISE_FULLY, false});
         image->sources.items[before].unchecked = true;
     } else if (elf_open(&cubin, bytes) && cubin.header.e_machine != EM_CUDA) {
         read_container(&r, elf_contents(&cubin, "__nv_relfatbin"), true); /* a host object */

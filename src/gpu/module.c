@@ -71,6 +71,7 @@ static void load(struct job *job, void *context)
         struct ptx_module *ptx = ptx_parse(job, source->name, source->text, source->size);
         check_target(job, &module->device->gpu, ptx);
         ptx->optimisation = MIN(ptx->optimisation, source->optimisation);
+        ptx->relocatable = source->relocatable;
         APPEND(job, module->image.modules, ptx);
     }
     ptx_link(job, &module->image);

@@ -28,6 +28,7 @@ struct module_source {
     size_t size;
     enum optimisation optimisation; /* as far as ptxas's options go */
     bool unchecked; /* no compiler has seen it, so mistakes must show when it is loaded */
+    bool relocatable;
 };
 
 struct module {

@@ -68,6 +68,7 @@ struct ptx_module {
     unsigned target;                /* 90 for sm_90 */
     char target_suffix;             /* 'a', 'f' or 0 */
     enum optimisation optimisation; /* the loader may lower it */
+    bool relocatable;               /* built with -rdc, which changes ptxas's code but no result */
     struct map names, files;
     LIST(struct ptx_symbol *) symbols;
 };

@@ -134,6 +134,7 @@ struct timed_cluster {
     struct cluster *cluster; /* NULL once its PTX has ended */
     uint64_t number;
     uint32_t live_warps, arrived, phase;
+    bool has_waiters; /* perhaps, for their traces */
     double last_arrival, released;
     double work_done, work_ahead; /* executed; and of that, not yet timed */
     double work_after;            /* executed since simulation stopped */
@@ -238,9 +239,10 @@ struct chip {
 
     struct usage usage;
     struct machine_tally *tallies;
-    double effort;        /* ours: instructions and requests simulated */
-    double executed_work; /* by the PTX */
-    struct access copy_source;
+    double effort;                     /* ours: instructions and requests simulated */
+    double executed_work;              /* by the PTX */
+    struct access copy_source;         /* of the cp.async that is executing */
+    uint64_t latest_store[4];          /* what tells one bulk store from another */
     struct allocation host_allocation; /* the latest outside the device's own memory */
 };
 

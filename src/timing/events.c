@@ -353,12 +353,22 @@ static uint32_t add_ranges(struct chip *chip, const struct bulk *bulk, struct re
 void trace_bulk(struct chip *chip, struct timed_warp *w, const struct bulk *bulk)
 {
     const struct insn *in = bulk->op->insn;
+    /* Where all lanes ask for the same store, as in CUTLASS's epilogues, a card makes it once. */
+    bool is_store = in->op == OP_bulk_store || in->op == OP_box_store;
+    const uint64_t store[] = {bulk->from, bulk->to, bulk->size,
+                              in->op == OP_box_store ? read_bytes(bulk->box.corner, 8) : 0};
+    if (is_store && w->trace.last != NOWHERE && !memcmp(store, chip->latest_store, sizeof store))
+        return;
+    memcpy(chip->latest_store, store, sizeof store);
     struct step *step =
         add_sync(chip, w, in, (uint32_t)bulk->mbarrier, add_ranges(chip, bulk, NULL));
     add_ranges(chip, bulk, step->requests);
     for (uint32_t i = 0; i < step->request_count; i++)
         step->requests[i].is_multicast = has(in, MOD_multicast);
     step->bytes += (int32_t)bulk->size;
+    step->flags |= in->op == OP_bulk_share || in->op == OP_bulk_merge || in->op >= OP_st_async
+                       ? STEP_REMOTE
+                       : 0;
     step->direction = bulk->mbarrier                                        ? READS
                       : in->op == OP_bulk_reduce || in->op == OP_box_reduce ? UPDATES
                                                                             : WRITES;

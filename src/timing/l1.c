@@ -191,10 +191,11 @@ double l1_spill(struct sm *sm, struct timed_warp *w, const struct machine_insn *
 double tma_copy(struct sm *sm, const struct step *step)
 {
     const struct rates *rates = sm->chip->rates;
-    double at = occupy(&sm->tma_free, sm->now, 0), done = at + rates->dsmem_latency;
+    double at = occupy(&sm->tma_free, sm->now, 0),
+           done = at + step->bytes / rates->l1_bytes_per_cycle;
     sm->chip->effort += step->request_count;
 
-    if (!step->request_count) { /* from one block's shared memory to another's */
+    if (step->flags & STEP_REMOTE) {
         double cycles = step->bytes / rates->dsmem_bytes_per_cycle;
         return occupy(&sm->cluster_free, at, cycles) + cycles + rates->dsmem_latency;
     }

@@ -143,6 +143,7 @@ static void await_operands(struct sm *sm, struct timed_warp *w)
 static void wait_for_trace(struct sm *sm, struct timed_warp *w)
 {
     w->obstacle = OBSTACLE_TRACE;
+    w->block->cluster->has_waiters = true;
     w->delay =
         (struct delay){sm->now + RETRY_CYCLES,
                        w->insn ? number_of(sm->chip, w->insn) : w->delay.cause, STALL_async_copy};

@@ -137,6 +137,8 @@ static uint32_t assemble(struct toolchain *tools, const struct kernel *kernel, u
          **end = words + 7;
     if (ptx->optimisation != OPTIMISE_FULLY)
         *end++ = ptx->optimisation == OPTIMISE_NOTHING ? "-O0" : "-fmad=false";
+    if (ptx->relocatable)
+        *end++ = "-c";
     if (most)
         *end++ = limit;
     if (ptx->end - ptx->text > (ptrdiff_t)SMALL_MODULE * tools->kernels_listed) {

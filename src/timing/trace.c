@@ -113,14 +113,15 @@ static void end_cluster(struct chip *chip, struct timed_cluster *cluster)
 static bool run_others(struct chip *chip, struct timed_cluster *cluster, double now)
 {
     bool advanced = false;
+    cluster->has_waiters = false;
     for (uint32_t rank = 0; rank < chip->cluster_blocks; rank++) {
         EACH_TIMED_WARP(other, chip, cluster->blocks[rank])
         {
-            if (has_enough(chip, &other->trace, SPARE_KEYS / 2) || !run_ahead(chip, other))
-                continue;
-            advanced = true;
-            if (other->obstacle == OBSTACLE_TRACE)
+            bool ran = !has_enough(chip, &other->trace, SPARE_KEYS / 2) && run_ahead(chip, other);
+            advanced |= ran;
+            if (ran && other->obstacle == OBSTACLE_TRACE)
                 warp_release(other, now);
+            cluster->has_waiters |= other->obstacle == OBSTACLE_TRACE;
         }
     }
     return advanced;
@@ -133,7 +134,8 @@ static void run_cluster(struct chip *chip, struct timed_warp *w)
     chip->grid->device->observed_cycles = (uint64_t)(chip->first_cycle + now);
     run_ahead(chip, w);
     /* A warp that has ended or reached a gate may have let the others go on. */
-    for (unsigned pass = 0; pass < MOST_PASSES && !has_enough(chip, &w->trace, 0); pass++)
+    for (unsigned pass = 0;
+         pass < MOST_PASSES && (cluster->has_waiters || !has_enough(chip, &w->trace, 0)); pass++)
         if (!run_others(chip, cluster, now))
             break;
     if (!cluster->cluster->live_warps)

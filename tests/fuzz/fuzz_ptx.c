@@ -16,8 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     struct module *module = module_load(
         &device,
-        &(struct module_source){"fuzz", (const char *)data, size, OPTIMISE_FULLY, size % 2}, 1,
-        &err);
+        &(struct module_source){"fuzz", (const char *)data, size, OPTIMISE_FULLY, size % 2, false},
+        1, &err);
     if (!module)
         return 0;
     EACH_ITEM(symbol, module->image.modules.items[0]->symbols) {
