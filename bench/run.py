@@ -44,6 +44,16 @@ def measure(source: str, workload: str, threads: int = 1) -> Run:
     )
 
 
+def time_estimate(kind: str) -> float:
+    command = [str(SOFTGPU), "profile", "--estimate", str(build(ROOT / "bench" / "large_gemm.cu"))]
+    times = []
+    for _ in range(RUNS):
+        start = time.perf_counter()
+        subprocess.run([*command, kind], capture_output=True, check=True)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
 def show(label: str, value: float, unit: str) -> None:
     print(f"{label:52}{value:12,.2f} {unit}", flush=True)
 
@@ -60,6 +70,8 @@ def main() -> None:
     show("vector add, start to exit", small.seconds * 1e3, "ms")
     for label, run in (("vector add", small), ("ten million blocks", large)):
         show(f"{label}, memory beyond its data", (run.peak_bytes - run.figure) / 1e6, "MB")
+    for kind in ("fp32", "mma", "wgmma"):
+        show(f"profile --estimate of an 8192-cubed {kind} GEMM", time_estimate(kind), "s")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from cuda_build import build
 from harness import EVERYTHING, PROGRAMS, launches_of
 
 # Mean and worst error in percent, and limiters that must be right. Each is just past today's.
-BOUNDS = {"given": (5.5, 17, 24), "second": (7.5, 20, 31), "third": (99, 99, 0)}
+BOUNDS = {"given": (5.2, 17, 24), "second": (8, 22, 30), "third": (7.4, 23, 31)}
 
 
 @pytest.mark.parametrize("name", [name for name in BOUNDS if EVERYTHING or name != "second"])

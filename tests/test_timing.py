@@ -7,6 +7,7 @@ import pytest
 from cuda_build import ROOT
 from harness import compile_text, launches_of, softgpu
 
+RATES = ROOT / "src" / "gpu" / "rates.def"
 PROGRAM = """
     #include <cooperative_groups.h>
     #define KERNEL extern "C" __global__ void
@@ -180,6 +181,20 @@ def test_relocatable_code_is_listed_as_it_was_built(tmp_path):
     assert linked["warp_instructions"] > whole["warp_instructions"] + 32
 
 
+def test_a_block_that_fits_no_sm_is_refused(program):
+    result = softgpu("profile", "--set", "max_threads_per_multiprocessor=128", program, "e", 1, 1)
+    assert "no SM of this GPU has room for one of its blocks" in result.stderr
+
+
+@pytest.mark.parametrize("end", [0, 1])
+def test_every_rate_at_the_end_of_its_range(tmp_path, program, end):
+    rows = re.findall(r"^RATE\((\w+), (\w+), (.+), (.+)\)", RATES.read_text(), re.M)
+    settings = [f"--set={section}.{key}={limits[end]}" for section, key, *limits in rows]
+    for launch in launches_of(tmp_path, *settings, program, "etc", 3, 10):
+        assert launch["simulated_share"] == 1
+        assert launch["cycles"] > 0
+
+
 def test_a_fault_ends_the_launch(tmp_path, program):
     result = softgpu("profile", "--json", tmp_path / "p", program, "fe", 5000, 10)
     assert result.returncode == 3
@@ -200,7 +215,7 @@ def test_a_slow_down_fails_a_comparison(tmp_path, program):
 
 
 def test_the_manual_names_real_files_and_keys():
-    keys = re.findall(r"^RATE\((\w+), (\w+)", (ROOT / "src/gpu/rates.def").read_text(), re.M)
+    keys = re.findall(r"^RATE\((\w+), (\w+)", RATES.read_text(), re.M)
     descriptions = (ROOT / "docs/gpus.md").read_text()
     assert [key for key in map(".".join, keys) if f"`{key}`" not in descriptions] == []
     hardware = (ROOT / "docs/hardware.md").read_text()

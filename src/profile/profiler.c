@@ -48,7 +48,10 @@ static void lead(struct scheduler *self, struct grid *grid, struct crew *crew)
     bool wants_timeline = profiler->wants_timelines &&
                           kernel->launches - MAX(profiler->filter.first, 1) < TIMELINES_PER_KERNEL;
     notes->code = kernel->program->code.items;
-    if ((notes->run = run_begin(profiler->model, grid, wants_timeline)))
+    pthread_mutex_lock(&profiler->lock);
+    notes->run = run_begin(profiler->model, grid, wants_timeline);
+    pthread_mutex_unlock(&profiler->lock);
+    if (notes->run)
         run_lead(notes->run, crew);
     else
         error_set(crew->error, ERROR_NO_MEMORY, "the host is out of memory");

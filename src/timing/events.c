@@ -262,10 +262,10 @@ void trace_access(struct chip *chip, struct timed_warp *w, const struct access *
     } else {
         uint32_t lanes[SPACE_PARAM + 1];
         lanes_by_space(access, lanes);
-        for (enum space space = SPACE_GLOBAL;
-             space <= SPACE_LOCAL && site->kind == KIND_ATOMIC && site->is_pooled; space++)
-            lanes[space] &= -lanes[space];
-        for (enum space space = SPACE_GLOBAL; space <= SPACE_LOCAL; space++) {
+
+        for (unsigned space = SPACE_GLOBAL; space <= SPACE_LOCAL; space++) {
+            if (site->kind == KIND_ATOMIC && site->is_pooled)
+                lanes[space] &= -lanes[space];
             if (!lanes[space])
                 continue;
             struct step *step =

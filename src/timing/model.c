@@ -49,7 +49,8 @@ double model_transfer(struct model *model, enum transfer_kind kind, bool pageabl
                               : rates->host_bandwidth,
            taken = (kind >= TRANSFER_ON_DEVICE ? rates->launch_ns : rates->host_copy_ns) +
                    (double)bytes / speed;
-    if (kind != TRANSFER_TO_HOST && !model->options.cold && memory_is_ours(memory, to))
+    if (kind != TRANSFER_TO_HOST && !model->options.cold && !model->running &&
+        memory_is_ours(memory, to))
         hierarchy_fill(&model->memory, to - memory->base, bytes);
     model->nanoseconds += taken;
     return taken;
@@ -87,6 +88,9 @@ struct run *run_begin(struct model *model, struct grid *grid, bool wants_timelin
                         .fixed_cycles =
                             gpu->rates.launch_ns * clock +
                             (volume(grid->launch.grid) > 1 ? gpu->rates.launch_spread_cycles : 0)};
+    model->running++;
+    run->chip.first_cycle =
+        MAX(model->nanoseconds * gpu->clock_khz / 1e6, (double)model->device->observed_cycles + 1);
     return run;
 }
 
@@ -95,8 +99,7 @@ void run_lead(struct run *run, struct crew *crew)
     struct chip *chip = &run->chip;
     struct device *device = chip->grid->device;
     chip->crew = crew;
-    chip->first_cycle = MAX(run->model->nanoseconds * device->gpu.clock_khz / 1e6,
-                            (double)device->observed_cycles + 1);
+
     device->clock_is_set = chip->is_simulating = true;
     job_run(&run->arena, crew->error, simulate, run);
     device->clock_is_set = chip->is_simulating = false;
@@ -182,6 +185,7 @@ static void finish(struct job *job, void *context)
 bool run_finish(struct run *run, struct prediction *prediction)
 {
     const struct code *code = run->chip.code;
+    run->model->running--;
     *prediction = (struct prediction){.code_source = code->source,
                                       .registers = code->registers,
                                       .start_nanoseconds = run->model->nanoseconds};

@@ -14,7 +14,8 @@ struct model_options {
     void (*progress)(const char *kernel, double share_done);
 };
 
-/* These return NULL if memory is short. Calls on one model must not overlap. */
+/* These return NULL if memory is short. Only those that lead, advance or observe a run may
+ * overlap with other calls on its model. */
 struct model *model_create(const struct device *device, struct model_options options);
 struct run *run_begin(struct model *model, struct grid *grid, bool wants_timeline);
 void model_destroy(struct model *model);

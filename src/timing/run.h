@@ -11,6 +11,7 @@ struct model {
     struct toolchain tools;
     struct hierarchy memory;
     double nanoseconds;
+    unsigned running; /* launches; while there are any, the caches are theirs */
 };
 
 /* The chip's usage at some time. */

@@ -2,7 +2,7 @@
 #include "timing/run.h"
 
 /* Our effort, in instructions and requests. A launch stops being simulated at the first limit if
- * enough waves of blocks have ended by then, and at the second in any case. */
+ * enough waves of blocks have ended by then, and otherwise at the second. */
 enum {
     ENOUGH_EFFORT = 8 << 20,
     MOST_EFFORT = 16 << 20,
@@ -25,8 +25,8 @@ static uint32_t l1_sets(const struct chip *chip, uint64_t block_shared)
            step = chip->rates->l1_carveout_step;
     needed = MAX(needed, preferred / 100.0 * gpu->sm_shared_bytes);
     double left = chip->rates->l1_bytes - ceil(needed / step) * step;
-    return (uint32_t)(MAX(left, chip->rates->l1_bytes - gpu->sm_shared_bytes) / WAYS / LINE_BYTES +
-                      1);
+    left = MAX(left, chip->rates->l1_bytes - gpu->sm_shared_bytes);
+    return (uint32_t)MAX(left / WAYS / LINE_BYTES, 1);
 }
 
 static void build_chip(struct run *run)
@@ -41,7 +41,7 @@ static void build_chip(struct run *run)
     chip->sm_count = (uint32_t)gpu->sm_count;
     chip->cluster_blocks = cluster_blocks(launch);
     chip->block_warps = (uint32_t)divide_up(needs.threads, WARP_SIZE);
-    chip->blocks_per_sm = MAX(blocks_by_limit(gpu, needs, run->blocks_by), 1);
+    chip->blocks_per_sm = blocks_by_limit(gpu, needs, run->blocks_by);
     chip->l1_sets = l1_sets(chip, needs.shared_bytes);
     chip->sms = NEW(chip->job, struct sm, chip->sm_count);
 
@@ -114,7 +114,9 @@ static bool has_shown_pace(const struct run *run, double effort)
     if (run->model->options.estimates)
         return effort >= ESTIMATE_EFFORT;
 
-    return effort >= MOST_EFFORT ||
+    /* A launch's end is not like its middle, so one that has begun to end gets longer. */
+    bool is_ending = chip->finished_clusters && !left;
+    return effort >= (is_ending ? 2 * MOST_EFFORT : MOST_EFFORT) ||
            (effort >= ENOUGH_EFFORT && chip->finished_clusters >= ENOUGH_WAVES * wave &&
             left >= wave);
 }
@@ -137,6 +139,13 @@ void simulate(struct job *job, void *context)
     double next_sample = (run->model->options.estimates ? ESTIMATE_EFFORT : ENOUGH_EFFORT) / 2.0;
     for (uint64_t turns = 1; chip->finished_clusters < chip->grid->cluster_count; turns++) {
         chip->now = take_turn(chip);
+        if (!chip->grid->next_cluster) {
+            error_set(job->error, ERROR_UNSUPPORTED,
+                      "%.600s cannot be timed: no %s of this GPU has room for one of its %s",
+                      chip->grid->launch.kernel->name, chip->blocks_per_sm ? "GPC" : "SM",
+                      chip->blocks_per_sm ? "clusters" : "blocks");
+            job_abandon(job);
+        }
         if (chip->now > chip->busy_until + STUCK_CYCLES && !release_the_forgotten(chip))
             break;
         /* Only the host or another kernel can help, or nothing. The plain scheduler can tell. */

@@ -23,7 +23,7 @@ void sm_prepare(struct chip *chip, struct sm *sm)
              most = chip->blocks_per_sm * chip->block_warps;
     sm->partitions = NEW(job, struct partition, partitions);
     for (struct partition *p = sm->partitions; p < sm->partitions + partitions; p++) {
-        most = MIN(most, (uint32_t)chip->gpu->sm_threads / WARP_SIZE);
+
         *p = (struct partition){NEVER, .warps = NEW(job, struct timed_warp *, most),
                                 .ready = NEW(job, double, most), .pipes = NEW(job, uint8_t, most),
                                 .accesses = make_queue(job, rates->lsu_queue)};
@@ -87,7 +87,7 @@ void warp_release(struct timed_warp *w, double when)
                               w->obstacle == OBSTACLE_MBARRIER ? STALL_async_copy : STALL_barrier});
     w->obstacle = OBSTACLE_NONE;
     post(w);
-    /* A release during an issue must not disturb it; the scheduler looks again afterwards. */
+    sm->chip->busy_until = MAX(sm->chip->busy_until, start_of(w->partition, w->place));
     if (w->delay.until < w->partition->next)
         choose(w->partition);
 }
@@ -252,7 +252,7 @@ static void take_turn(struct sm *sm, struct partition *p)
     if (w->insn ? issue(sm, p, w) : enter_block(sm, w)) {
         post(w);
         if (!w->obstacle)
-            sm->chip->busy_until = MAX(sm->chip->busy_until, w->delay.until);
+            sm->chip->busy_until = MAX(sm->chip->busy_until, start_of(p, w->place));
         if (!yields && start_of(p, w->place) <= p->earliest) {
             p->choice = w->place;
             p->next = p->earliest;
