@@ -117,6 +117,14 @@ static void retire(struct sm *sm, struct timed_warp *w)
         post(p->warps[i]);
     }
     p->count--;
+    /* It keeps its slot until the load/store unit has taken its last access. */
+    if (w->access_starts > w->issued) {
+        sm->chip->tallies[w->delay.cause].cycles[STALL_memory_queue] +=
+            w->access_starts - w->issued;
+        if (sm->chip->timeline && !sm->index)
+            timeline_add(sm->chip->timeline, w->row, w->issued, w->access_starts,
+                         STALL_memory_queue);
+    }
     w->has_exited = true;
     dispatch_warp_exited(sm, w);
 }

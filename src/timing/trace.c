@@ -19,7 +19,7 @@ void trace_start(struct timed_warp *w)
 static void make_room(struct chip *chip, struct trace *trace, uint32_t words)
 {
     uint32_t done = MIN(trace->first_open, trace->cursor), kept = trace->end - done;
-    uint64_t *from = trace->words + done;
+    const uint64_t *from = kept ? trace->words + done : NULL;
     if (kept + words > trace->capacity / 4 * 3) {
         trace->capacity = MAX(2 * (kept + words), FIRST_CAPACITY);
         trace->words = NEW(chip->job, uint64_t, trace->capacity);
