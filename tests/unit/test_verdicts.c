@@ -58,7 +58,7 @@ static void check_limiter(struct launch_record record, const char *expected)
 {
     struct advice_list list;
     struct verdict v = judge(&record, &list);
-    assert_string_equal(words("%s %.1f %s", part_table[v.limiter].name, v.limiter_margin,
+    assert_string_equal(words("%s, %.1f %s", part_table[v.limiter].name, v.limiter_margin,
                               part_table[v.runner_up].name)
                             .text,
                         expected);
@@ -66,15 +66,15 @@ static void check_limiter(struct launch_record record, const char *expected)
 
 TEST(the_limiter_rule)
 {
-    check_limiter(busy_record(PART_l2, 50), "l2 0.0 latency");
-    check_limiter(busy_record(PART_l2, 49), "latency 1.0 l2");
-    check_limiter(busy_record(PART_lsu, 99), "latency 50.0 tensor");
+    check_limiter(busy_record(PART_l2, 50), "l2, 0.0 latency");
+    check_limiter(busy_record(PART_l2, 49), "latency, 1.0 l2");
+    check_limiter(busy_record(PART_lsu, 99), "latency, 50.0 tensor");
     struct launch_record record = busy_record(PART_issue, 60);
     keep_busy(&record, PART_fp32, 39);
-    check_limiter(record, "issue 10.0 latency");
+    check_limiter(record, "issue, 10.0 latency");
     keep_busy(&record, PART_fp32, 41);
     keep_busy(&record, PART_l1, 52);
-    check_limiter(record, "fp32 8.0 l1");
+    check_limiter(record, "fp32, 8.0 l1");
 }
 
 TEST(each_unit_can_be_the_limit)
